@@ -1,0 +1,20 @@
+"""The error that users see, and help for misspelt names."""
+
+import difflib
+from collections.abc import Iterable
+
+MOST_NAMES_SHOWN = 12
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and is shown without a traceback."""
+
+
+def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """Return an error that lists the valid names, nearest first."""
+    names = [candidate for candidate in dict.fromkeys(valid) if candidate]
+    if not names:
+        return InputError(f"unknown {kind} {name!r}; there are none")
+    nearest = difflib.get_close_matches(name[:200], names, n=MOST_NAMES_SHOWN, cutoff=0)
+    more = f" and {len(names) - len(nearest)} more" if len(names) > len(nearest) else ""
+    return InputError(f"unknown {kind} {name!r}; valid names, nearest first: {', '.join(nearest)}{more}")
