@@ -1,0 +1,63 @@
+"""Installs the package with pip or colcon. The name, version and credits are those of package.xml."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_namespace_packages, setup
+
+MANIFEST = {element.tag: element for element in ElementTree.parse("package.xml").getroot()}
+NAME = MANIFEST["name"].text
+MESSAGE_PACKAGES = ["diagnostic", "sensor", "std"]
+
+
+def shared_files(*folders):
+    """List the files under the folders, each with its place in share/."""
+    return [
+        (f"share/{NAME}/{path.parent.as_posix()}", [path.as_posix()])
+        for folder in folders
+        for path in sorted(Path(folder).rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    ]
+
+
+setup(
+    name=NAME,
+    version=MANIFEST["version"].text,
+    description=MANIFEST["description"].text,
+    maintainer=MANIFEST["maintainer"].text,
+    maintainer_email=MANIFEST["maintainer"].get("email"),
+    license=MANIFEST["license"].text,
+    python_requires=">=3.11",
+    packages=find_namespace_packages(include=[NAME, f"{NAME}.*"], exclude=["*.__pycache__"]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *shared_files("config", "launch", "models"),
+    ],
+    install_requires=[
+        "mujoco>=4.2,<4.3",  # compiled code calls its C API directly
+        "numba>=0.68",
+        "numpy>=1.26",
+        "platformdirs>=4",
+        "pydantic>=2.7,<3",
+        "rich>=13",
+        "ruamel.yaml>=0.18",
+    ],
+    extras_require={
+        # For computers without ROS. Never install these over a sourced ROS.
+        "ros": [
+            "ros-jazzy-rclpy[fastrtps]",
+            "ros-jazzy-std-srvs",
+            *(f"ros-jazzy-{package}-msgs" for package in MESSAGE_PACKAGES),
+        ],
+        "test": ["build", "hypothesis", "matplotlib", "mypy", "pytest", "pytest-xdist", "ruff"],
+    },
+    entry_points={
+        "console_scripts": [
+            "pmda = pmda_ros.cli.main:main",
+            "planner = pmda_ros.ros.executables:planner",
+            "simulator = pmda_ros.ros.executables:simulator",
+        ]
+    },
+    zip_safe=False,
+)
