@@ -1,0 +1,94 @@
+"""pmda sim: the planner and the simulator as two processes, in real time over ROS 2."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pmda_ros.cli.options import RunOptions
+from pmda_ros.control.episode import Episode
+from pmda_ros.control.plant import Plant
+from pmda_ros.errors import InputError
+from pmda_ros.ros import executables
+from pmda_ros.ros.domain import private_domain
+from pmda_ros.ros.planner_setup import PlannerSetup
+from pmda_ros.ros.settings import SIMULATION_NAMESPACE, SimulatorSettings, read_parameters, to_parameter
+from pmda_ros.tasks.task import Task
+
+REMAPPINGS = [f"__ns:=/{SIMULATION_NAMESPACE}", "/clock:=clock", "/diagnostics:=diagnostics"]
+LOG_FORMAT = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{name}: {message}"}
+LONGEST_START = 600.0  # seconds, compiling on a slow computer included
+LONGEST_EXIT = 5.0
+POLL_PERIOD = 0.03
+
+
+def simulate(task: Task, options: RunOptions) -> Episode:
+    executables.require_ros()
+    if options.sim.keys() & {"seconds", "result_file"}:
+        raise InputError("--set: `pmda sim` sets sim.seconds and sim.result_file itself; use --seconds and --json")
+    with tempfile.TemporaryDirectory(prefix="pmda-sim-") as folder, private_domain() as environment:
+        result_file = Path(folder, "episode.npz")
+        planner_parameters, simulator_parameters = _parameters(task, options, result_file)
+        # Bad input is refused here, once, and not by each node.
+        PlannerSetup.from_parameters(planner_parameters)
+        settings, _ = read_parameters(SimulatorSettings, simulator_parameters)
+        Plant(task, settings.model_copy(update={"seconds": 0}))
+        with (
+            start_node("simulator", simulator_parameters, Path(folder), environment) as simulator,
+            start_node("planner", planner_parameters, Path(folder), environment) as planner,
+        ):
+            _wait_for(result_file, {"simulator": simulator, "planner": planner}, LONGEST_START + 2 * settings.seconds)
+        return Episode.load(result_file)
+
+
+def _parameters(task: Task, options: RunOptions, result_file: Path) -> list[dict[str, Any]]:
+    shared = {**options.overrides, "task": str(task.path), "seed": options.seed}
+    chosen = {name: getattr(options, name) for name in ("planner", "threads", "deadline", "steps")}
+    planner = {"autostart": True, "use_sim_time": True} | {name: value for name, value in chosen.items() if value}
+    simulator = {"seconds": options.seconds or task.spec.seconds, "result_file": str(result_file)}
+    return [
+        {name: to_parameter(value) for name, value in parameters.items()}
+        for parameters in (shared | planner | options.node, shared | simulator | options.sim)
+    ]
+
+
+@contextmanager
+def start_node(
+    executable: str, parameters: Mapping[str, Any], folder: Path, environment: Mapping[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Run a node in the simulation's namespace. It ends with the block, or with this process if that is killed."""
+    parameter_file = folder / f"{executable}.yaml"
+    parameter_file.write_text(json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False), "utf-8")
+    command = [sys.executable, "-m", executables.__name__, executable, "--ros-args", "--disable-external-lib-logs"]
+    command += ["--params-file", str(parameter_file), *(part for rule in REMAPPINGS for part in ("-r", rule))]
+    # In a session of its own, a node does not get the terminal's Ctrl-C, so the planner always ends first.
+    with subprocess.Popen(
+        command, env={**LOG_FORMAT, **environment}, stdin=subprocess.PIPE, stdout=2, start_new_session=True
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(LONGEST_EXIT)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+def _wait_for(result_file: Path, nodes: Mapping[str, subprocess.Popen[bytes]], timeout: float) -> None:
+    give_up = time.monotonic() + timeout
+    while True:
+        ended = {name: status for name, node in nodes.items() if (status := node.poll()) is not None}
+        if result_file.exists():  # the simulator finishes writing before it heeds a signal
+            return
+        for name, status in ended.items():
+            # With status 2, the node has named the cause itself.
+            sys.exit(2 if status == 2 else f"pmda: the {name} ended early, with status {status}")
+        if time.monotonic() > give_up:
+            sys.exit(f"pmda: no result after {timeout:.0f} s; can the two nodes reach each other on loopback?")
+        time.sleep(POLL_PERIOD)

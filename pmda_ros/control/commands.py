@@ -1,0 +1,74 @@
+"""Commands as a robot's controller takes them: in the joints' own units and in its order."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import mujoco
+import numpy as np
+
+from pmda_ros.errors import InputError, unknown_name
+from pmda_ros.physics.actuators import Actuators
+
+HISTORY_LENGTH = 256  # commands; it must span the state's age and the robot's lag
+
+
+class CommandMap:
+    """Converts between MuJoCo's ctrl and commands. Without `joints`, the order is the model's."""
+
+    def __init__(self, actuators: Actuators, joints: Sequence[str] | None = None) -> None:
+        self.names = list(joints or actuators.names)
+        for name in self.names:
+            if name not in actuators.names:
+                raise unknown_name("command joint", name, actuators.names)
+        if joints and sorted(joints) != sorted(actuators.names):
+            raise InputError(f"the command joints must name each of these once: {', '.join(actuators.names)}")
+        self._actuators = actuators
+        self._order = np.array([actuators.names.index(name) for name in joints] if joints else range(len(self.names)))
+
+    def to_command(self, ctrl: np.ndarray) -> np.ndarray:
+        return (ctrl * self._actuators.unit)[self._order]
+
+    def to_ctrl(self, command: Sequence[float]) -> np.ndarray:
+        if len(command) != len(self.names) or not np.isfinite(command).all():
+            raise InputError(f"a command needs one finite value for each of: {', '.join(self.names)}")
+        ctrl = np.empty(len(self.names))
+        ctrl[self._order] = command
+        return ctrl / self._actuators.unit
+
+
+class Stop:
+    """The ctrl of one stop: the position where it began, zero velocity, or the torque that carries the weight."""
+
+    def __init__(self, actuators: Actuators, data: mujoco.MjData) -> None:
+        self._actuators = actuators
+        self._latched = np.array([kind == "position" for kind in actuators.kind])
+        # A setpoint that followed the measured position would let the robot sag.
+        self._first = np.array(actuators.hold(data))
+
+    def ctrl(self, data: mujoco.MjData) -> np.ndarray:
+        return np.where(self._latched, self._first, self._actuators.hold(data))
+
+
+class CommandHistory:
+    """What was sent and when. The command loop adds to it; the planning thread reads a snapshot."""
+
+    def __init__(self, period: float) -> None:
+        self._period = period
+        self._sent: deque[tuple[float, np.ndarray]] = deque(maxlen=HISTORY_LENGTH)
+
+    def add(self, time: float, ctrl: np.ndarray) -> None:
+        self._sent.append((time, ctrl))
+
+    def clear(self) -> None:
+        self._sent.clear()
+
+    def snapshot(self) -> Callable[[float], np.ndarray | None]:
+        """Return the ctrl in effect as a function of time; None before the first command and after the last."""
+        sent = self._sent.copy()
+
+        def in_effect(time: float) -> np.ndarray | None:
+            if not sent or time >= sent[-1][0] + self._period:
+                return None
+            return next((ctrl for since, ctrl in reversed(sent) if since <= time), None)
+
+        return in_effect

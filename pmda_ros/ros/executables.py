@@ -1,0 +1,85 @@
+"""The executables `planner` and `simulator`.
+
+Run as a module with either name, the node also ends when its standard input closes, as it does if its parent dies.
+"""
+
+import importlib.util
+import os
+import pkgutil
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+
+from pmda_ros.errors import InputError
+from pmda_ros.ros.signals import ExitRequest
+
+GIL_SWITCH_SECONDS = 0.0005  # by default, a command or a finished plan could wait 5 ms for the interpreter
+
+
+def require_ros() -> None:
+    if importlib.util.find_spec("rclpy") is None:
+        raise InputError(
+            "rclpy is not installed: source ROS 2 Jazzy or newer, or install this package with its 'ros' extra"
+        )
+
+
+def planner(arguments: Sequence[str] | None = None) -> int:
+    return _run("pmda_ros.ros.planner_node:PlannerNode", arguments)
+
+
+def simulator(arguments: Sequence[str] | None = None) -> int:
+    return _run("pmda_ros.ros.simulator_node:SimulatorNode", arguments)
+
+
+def _run(node_class: str, arguments: Sequence[str] | None) -> int:
+    try:
+        require_ros()
+        _spin(node_class, list(sys.argv[1:] if arguments is None else arguments), ExitRequest())
+    except InputError as error:
+        print(f"pmda: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        pass
+    return 0
+
+
+def _spin(node_class: str, arguments: list[str], exit_request: ExitRequest) -> None:
+    # These imports take a second or two, during which Ctrl-C should already work.
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+    from rclpy.utilities import remove_ros_args
+
+    make_node = pkgutil.resolve_name(node_class)
+    try:
+        # rclpy's own handlers would end the context before the stop command is sent.
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"bad ROS arguments: {str(error).partition(', at ')[0]}") from None
+    try:
+        if stray := remove_ros_args(arguments):
+            raise InputError(f"unexpected argument {stray[0]!r}; give parameters as --ros-args -p NAME:=VALUE")
+        node = make_node(exit_request)
+        try:
+            node.start()
+            sys.setswitchinterval(GIL_SWITCH_SECONDS)
+            executor = SingleThreadedExecutor()
+            executor.add_node(node)
+            while not exit_request.made:  # each node has a steady timer, so no wait is long
+                executor.spin_once()
+        finally:
+            node.destroy_node()
+    finally:
+        rclpy.shutdown()
+
+
+def _end_with_input() -> None:
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_input, daemon=True).start()
+    sys.exit({"planner": planner, "simulator": simulator}[sys.argv[1]](sys.argv[2:]))

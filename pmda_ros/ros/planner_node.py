@@ -1,0 +1,180 @@
+"""The lifecycle node around the real-time loop."""
+
+import gc
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock as RosClock
+from rclpy.clock import ClockType, JumpThreshold
+from rclpy.duration import Duration
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.parameter import Parameter
+from std_srvs.srv import Trigger
+
+from pmda_ros.control.clocks import Clock, SimulatedClock
+from pmda_ros.control.controller import Controller, compile_all
+from pmda_ros.control.realtime import Mode, RealTimeLoop, Status
+from pmda_ros.control.state import RobotState
+from pmda_ros.errors import InputError
+from pmda_ros.ros.diagnostics import REPORT_PERIOD, Reporter
+from pmda_ros.ros.parameters import declare, declare_table, given_parameters
+from pmda_ros.ros.planner_setup import LIVE_SETTINGS, PlannerSetup
+from pmda_ros.ros.signals import ExitRequest
+from pmda_ros.ros.topics import COMMAND_OUTPUTS, OUTPUT_QOS, JointStateInput
+
+SMALLEST_JUMP = JumpThreshold(min_forward=Duration(nanoseconds=1), min_backward=Duration(nanoseconds=-1))
+
+
+class PlannerNode(LifecycleNode):
+    def __init__(self, exit_request: ExitRequest) -> None:
+        super().__init__("pmda_planner")
+        self._exit_request = exit_request
+        self._setup = PlannerSetup.from_parameters(given_parameters(self))
+        self._state = RobotState(self._setup.task.model, self._plan_clock(), self._setup.settings.state_timeout)
+        self._resources = ExitStack()  # what configuring made
+        self._controller: Controller | None = None
+        self._loop: RealTimeLoop | None = None
+        self._failure: Exception | None = None
+        self._declare_parameters()
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", OUTPUT_QOS)
+        self.create_timer(REPORT_PERIOD, self._report, clock=RosClock(clock_type=ClockType.STEADY_TIME))
+        self.create_service(Trigger, "~/stop", self._stop)
+        self.create_service(Trigger, "~/resume", self._resume)
+
+    def start(self) -> None:
+        if not self._setup.settings.autostart:
+            self.get_logger().info("waiting to be configured and activated, as autostart is false")
+            return
+        for trigger in (self.trigger_configure, self.trigger_activate):
+            trigger()
+            if self._failure:
+                raise self._failure
+
+    def destroy_node(self) -> None:
+        self._release()
+        super().destroy_node()
+
+    def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition(self._configure)
+
+    def on_activate(self, _: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition(self._activate)
+
+    def on_deactivate(self, _: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition(self._deactivate)
+
+    def on_cleanup(self, _: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition(self._release)
+
+    on_shutdown = on_error = on_cleanup
+
+    def _transition(self, work: Callable[[], None]) -> TransitionCallbackReturn:
+        try:
+            work()
+        except Exception as failure:  # rclpy would swallow it without a word
+            self._failure = failure
+            if self.executor:  # during start(), the failure ends the process with its own message
+                self.get_logger().error(str(failure) if isinstance(failure, InputError) else traceback.format_exc())
+            return TransitionCallbackReturn.ERROR
+        return TransitionCallbackReturn.SUCCESS
+
+    def _configure(self) -> None:
+        task, settings = self._setup.task, self._setup.settings
+        with self._exit_request.interrupting():
+            compile_all(lambda piece: self.get_logger().info(f"compiling or loading {piece}"))
+            controller = Controller(task, self._setup.planner, seed=settings.seed, threads=settings.threads or None)
+            self._controller = self._resources.enter_context(controller)
+            self._reporter = Reporter(task, self._state)
+            self._apply_setup()
+        self._output = COMMAND_OUTPUTS[settings.command_interface](self, self._setup.commands)
+        self._resources.callback(self._output.close)
+        self._resources.callback(JointStateInput(self, self._state).close)
+        gc.freeze()  # a full collection over the compiler's objects would outlast several periods
+
+    def _activate(self) -> None:
+        assert self._controller is not None
+        setup = self._setup
+        period = 1 / setup.settings.command_rate
+        self._loop = RealTimeLoop(
+            setup.task, self._controller, self._state, setup.budget, period, self._output.send, self._announce
+        )
+
+    def _deactivate(self) -> None:
+        loop, self._loop = self._loop, None
+        if loop:
+            loop.close()
+
+    def _release(self) -> None:
+        self._deactivate()
+        self._controller = None
+        self._resources.close()
+
+    def _plan_clock(self) -> Clock:
+        if not self.get_parameter("use_sim_time").value:
+            return Clock()
+        clock, ros_clock = SimulatedClock(), self.get_clock()
+        # Every tick of simulated time is a jump, which spares a second subscription to /clock.
+        self._tick_handle = ros_clock.create_jump_callback(
+            SMALLEST_JUMP, post_callback=lambda _: clock.tick(ros_clock.now().nanoseconds * 1e-9)
+        )
+        return clock
+
+    def _declare_parameters(self) -> None:
+        setup = self._setup
+        resolved = {"planner": setup.planner, "deadline": setup.budget.deadline, "command_joints": setup.commands.names}
+        declare_table(self, setup.settings, resolved, LIVE_SETTINGS)
+        for name, value in setup.cost_parameters().items():
+            declare(self, name, value, description="As in the task file; it may change while running")
+        self.add_on_set_parameters_callback(self._change_parameters)
+
+    def _change_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            self._setup = self._setup.changed({each.name: each.value for each in parameters})
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self._apply_setup()
+        return SetParametersResult(successful=True)
+
+    def _apply_setup(self) -> None:
+        if self._loop:
+            self._loop.budget = self._setup.budget
+        if self._controller:
+            if self._controller.planner != self._setup.planner:
+                self._controller.set_planner(self._setup.planner)
+            self._setup.apply_costs(self._controller)
+            self._setup.apply_costs(self._reporter.meter)
+
+    def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        return self._serve(lambda loop: loop.stop("~/stop was called"), response)
+
+    def _resume(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        return self._serve(RealTimeLoop.resume, response)
+
+    def _serve(self, request: Callable[[RealTimeLoop], None], response: Trigger.Response) -> Trigger.Response:
+        if self._loop:
+            request(self._loop)
+            response.success = True
+        else:
+            response.message = "the node is not active"
+        return response
+
+    def _announce(self, status: Status) -> None:
+        if status.mode is Mode.STOPPED:
+            self.get_logger().error(f"stopped until ~/resume is called: {status.reason}")
+        elif status.mode is Mode.WAITING:
+            self.get_logger().info(f"waiting: {status.reason}")
+        else:
+            self.get_logger().info(f"running {self._setup.task.name} with {self._setup.planner}")
+
+    def _report(self) -> None:
+        if self._loop:
+            status = self._reporter.report(self._loop, self._setup.planner)
+        else:
+            status = DiagnosticStatus(level=DiagnosticStatus.WARN, message="not active")
+        status.name, status.hardware_id = self.get_fully_qualified_name(), self._setup.task.name
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(message)

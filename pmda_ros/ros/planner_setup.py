@@ -1,0 +1,87 @@
+"""The planner node's parameters, checked against its task and with the defaults worked out. Imports without ROS."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from pmda_ros.control.commands import CommandMap
+from pmda_ros.control.controller import DEADLINE_SHARE, Controller
+from pmda_ros.control.realtime import Budget
+from pmda_ros.control.state import measured_joints
+from pmda_ros.errors import InputError, unknown_name
+from pmda_ros.ros.settings import PlannerNodeSettings, check_parameters, from_parameter, read_parameters
+from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.tasks.meter import Meter
+from pmda_ros.tasks.task import Task
+
+LIVE_SETTINGS = ("planner", "deadline")
+
+
+@dataclass(frozen=True)
+class PlannerSetup:
+    settings: PlannerNodeSettings
+    task: Task
+    commands: CommandMap
+    cost_changes: Mapping[str, Any] = field(default_factory=dict)  # by parameter name
+
+    @classmethod
+    def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
+        settings, task = read_parameters(PlannerNodeSettings, parameters)
+        measured_joints(task.model)  # refuses a model whose state cannot arrive
+        _check_quantity(task)
+        return cls(settings, task, CommandMap(task.actuators, settings.command_joints or task.spec.robot.joints))
+
+    def __post_init__(self) -> None:
+        if self.planner not in PLANNER_NAMES:
+            raise unknown_name("planner", self.planner, PLANNER_NAMES)
+        # A plan has to last until the next one is ready.
+        if self.settings.deadline > (longest := self.task.spec.horizon / 2):
+            raise InputError(f"parameter deadline: should be at most {longest:g}, which is half of the horizon")
+
+    @property
+    def planner(self) -> str:
+        return self.settings.planner or self.task.spec.planner.name
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.settings.deadline or DEADLINE_SHARE * self.task.spec.period, self.settings.steps or None)
+
+    def cost_parameters(self) -> dict[str, Any]:
+        """Return the task file's weights, and those of its targets that are numbers."""
+        return {
+            f"costs.{name}.{key}": value
+            for name, term in self.task.spec.costs.items()
+            for key in ("weight", "target")
+            if isinstance(value := getattr(term, key), int | float | list)
+        }
+
+    def changed(self, parameters: Mapping[str, Any]) -> Self:
+        """Return the setup after a change while running, or raise InputError and change nothing."""
+        values = {name: from_parameter(value) for name, value in parameters.items()}
+        if "use_sim_time" in values:
+            raise InputError("parameter use_sim_time: can only be given at the start")
+        live = {name: value for name, value in values.items() if name in LIVE_SETTINGS}
+        costs = {name: value for name, value in values.items() if name.startswith("costs.")}
+        settings = check_parameters(PlannerNodeSettings, self.settings.model_dump() | live)
+        for name, change in _by_term(costs):
+            self.task.costs.changed(name, change.get("weight"), change.get("target"))  # only to find mistakes
+        return replace(self, settings=settings, cost_changes={**self.cost_changes, **costs})
+
+    def apply_costs(self, owner: Controller | Meter) -> None:
+        for name, change in _by_term(self.cost_changes):
+            owner.set_cost(name, **change)
+
+
+def _check_quantity(task: Task) -> None:
+    """Refuse a robot that would read the commands as something that they are not."""
+    robot, kinds = task.spec.robot, sorted(set(task.actuators.kind))
+    if robot.command and kinds != [robot.command]:
+        raise InputError(f"robot.command: is {robot.command}, but the model's actuators take {' and '.join(kinds)}")
+    if robot.gravity_compensated and "effort" in kinds:
+        raise InputError("robot.gravity_compensated: commands include gravity, unless the model's bodies set gravcomp")
+
+
+def _by_term(cost_parameters: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    for parameter, value in cost_parameters.items():
+        name, _, key = parameter.removeprefix("costs.").rpartition(".")
+        yield name, {key: value}

@@ -1,0 +1,80 @@
+"""The nodes' parameters. This module imports without ROS."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar
+
+from pydantic import Field
+
+from pmda_ros.control.plant import PlantSettings
+from pmda_ros.errors import unknown_name
+from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.table import Table, dotted, validate
+from pmda_ros.tasks.schema import TaskFile
+from pmda_ros.tasks.task import Task, load_task
+
+SIMULATION_NAMESPACE = "sim"
+ROS_PARAMETERS = {"use_sim_time", "start_type_description_service", "qos_overrides"}
+
+
+class NodeSettings(Table):
+    task: str = Field(min_length=1, description="A shipped task's name, or the path of a task file")
+
+
+class PlannerNodeSettings(NodeSettings):
+    planner: str = Field("", description=f"One of {', '.join(PLANNER_NAMES)}; by default the task's")
+    deadline: float = Field(0.0, ge=0, le=60, description="Seconds of search per plan; 0 is 85% of the task's period")
+    steps: int = Field(0, ge=0, description="Physics steps per plan, in place of the deadline; 0 uses the deadline")
+    threads: int = Field(0, ge=0, le=256, description="Search threads; 0 is one less than the cores")
+    seed: int = Field(0, ge=0, description="Seed of the search")
+    autostart: bool = Field(False, description="Configure and activate at once, without a lifecycle manager")
+    command_interface: Literal["array"] = Field("array", description="Message on commands: array is Float64MultiArray")
+    command_joints: list[str] = Field(
+        [], description="The controller's order of joints; by default the task's robot.joints, else the model's order"
+    )
+    command_rate: float = Field(100.0, ge=1, le=1000, description="Commands per second")
+    state_timeout: float = Field(0.1, gt=0, le=10, description="Seconds without a joint's state before the robot stops")
+
+
+class SimulatorSettings(PlantSettings, NodeSettings):
+    state_rate: float = Field(100.0, ge=1, le=2000, description="JointState and clock messages per second")
+    result_file: str = Field("", description="Where to write the episode, if seconds is above 0")
+
+
+AnySettings = TypeVar("AnySettings", bound=NodeSettings)
+
+
+def read_parameters(table: type[AnySettings], parameters: Mapping[str, Any]) -> tuple[AnySettings, Task]:
+    """Sort a node's parameters into its own settings and overrides of the task file, and load the task."""
+    own, overrides = {}, {}
+    for name, value in parameters.items():
+        head = name.partition(".")[0]
+        if name in table.model_fields:
+            own[name] = from_parameter(value)
+        elif head in TaskFile.model_fields:
+            overrides[name] = from_parameter(value)
+        elif head not in ROS_PARAMETERS:
+            raise unknown_name("parameter", name, [*table.model_fields, *TaskFile.model_fields])
+    settings = check_parameters(table, own)
+    return settings, load_task(settings.task, overrides)
+
+
+def check_parameters(table: type[AnySettings], values: Mapping[str, Any]) -> AnySettings:
+    return validate(table, values, lambda place: f"parameter {dotted(place)}")
+
+
+def to_parameter(value: Any) -> bool | int | float | str:
+    """Write as JSON text what a ROS parameter may not hold: tables, nested or mixed lists, and None."""
+    return value if isinstance(value, bool | int | float | str) else json.dumps(value)
+
+
+def from_parameter(value: Any) -> Any:
+    """Undo `to_parameter`, and the forms in which rclpy delivers lists."""
+    if value is None:  # how [] arrives from the command line
+        return []
+    if isinstance(value, str) and (value == "null" or value.startswith(("[", "{"))):
+        try:
+            return json.loads(value)
+        except json.JSONDecodeError:
+            return value
+    return value if isinstance(value, bool | int | float | str) else list(value)

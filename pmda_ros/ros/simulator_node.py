@@ -1,0 +1,100 @@
+"""A MuJoCo robot behind the topics of a real one."""
+
+import gc
+import time
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.clock import Clock as RosClock
+from rclpy.clock import ClockType
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
+
+from pmda_ros.control.plant import Plant
+from pmda_ros.errors import InputError
+from pmda_ros.ros.diagnostics import read_plans
+from pmda_ros.ros.parameters import declare_table, given_parameters
+from pmda_ros.ros.settings import SIMULATION_NAMESPACE, SimulatorSettings, read_parameters
+from pmda_ros.ros.signals import ExitRequest
+from pmda_ros.ros.topics import COMMAND_TOPIC, INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, to_doubles, to_stamp
+
+LONGEST_CATCH_UP = 0.05  # seconds beyond a state period; a longer hold-up of this process pauses simulated time
+
+
+class SimulatorNode(Node):
+    """The physics runs up to the present whenever a command arrives or a state is due."""
+
+    def __init__(self, exit_request: ExitRequest) -> None:
+        super().__init__("pmda_simulator", namespace=SIMULATION_NAMESPACE)
+        self._exit_request = exit_request
+        self._settings, task = read_parameters(SimulatorSettings, given_parameters(self))
+        with exit_request.interrupting():
+            self._plant = Plant(task, self._settings)
+        declare_table(self, self._settings, {"latency": self._plant.latency})
+        self._planner = "unknown"
+        self._state = JointState(name=self._plant.joints)
+        self._state_publisher = self.create_publisher(JointState, STATE_TOPIC, OUTPUT_QOS)
+        self._clock_publisher = self.create_publisher(Clock, "clock", OUTPUT_QOS)
+        self.create_subscription(Float64MultiArray, COMMAND_TOPIC, self._take_command, INPUT_QOS)
+        self.create_service(Trigger, "~/reset", self._reset)
+        if self._settings.seconds:
+            self.create_subscription(DiagnosticArray, "diagnostics", self._take_diagnostics, OUTPUT_QOS)
+
+    def start(self) -> None:
+        gc.freeze()  # keeps full collections short
+        self._advanced_at = time.monotonic()
+        self.create_timer(
+            1 / self._settings.state_rate, self._publish_state, clock=RosClock(clock_type=ClockType.STEADY_TIME)
+        )
+        self.get_logger().info("holding the robot still until the first command")
+
+    def _advance(self) -> None:
+        before, self._advanced_at = self._advanced_at, time.monotonic()
+        self._plant.advance(min(self._advanced_at - before, 1 / self._settings.state_rate + LONGEST_CATCH_UP))
+
+    def _take_command(self, message: Float64MultiArray) -> None:
+        self._advance()
+        try:
+            self._plant.command(message.data)
+        except InputError as error:
+            self.get_logger().warning(f"ignored: {error}", throttle_duration_sec=1.0)
+
+    def _publish_state(self) -> None:
+        self._advance()
+        if self._plant.finished:
+            self._finish()
+            return
+        measurement = self._plant.measure()
+        self._state.header.stamp = to_stamp(measurement.time)
+        self._state.position = to_doubles(measurement.positions)
+        self._state.velocity = to_doubles(measurement.velocities)
+        self._clock_publisher.publish(Clock(clock=to_stamp(self._plant.time)))
+        self._state_publisher.publish(self._state)
+
+    def _take_diagnostics(self, message: DiagnosticArray) -> None:
+        for planner, rows in filter(None, map(read_plans, message.status)):
+            self._planner = planner
+            if self._plant.recorder and self._plant.moving:
+                for row in rows:
+                    self._plant.recorder.add_plan(row)
+
+    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._plant.reset()
+        self._advanced_at = time.monotonic()
+        response.success = True
+        return response
+
+    def _finish(self) -> None:
+        assert self._plant.recorder is not None
+        episode = self._plant.recorder.finish(self._planner)
+        verdict = "achieved" if episode.summary()["success"] else "not achieved"
+        self.get_logger().info(f"the task was {verdict} after {self._settings.seconds:g} s")
+        if self._settings.result_file:
+            try:
+                episode.save(Path(self._settings.result_file))
+            except OSError as error:
+                raise InputError(f"parameter result_file: {error}") from None
+        self._exit_request.made = True

@@ -1,0 +1,137 @@
+"""The planner node as a process, with the probe as its robot."""
+
+import signal
+
+import pytest
+from ros_harness import open_probe, pmda
+
+from pmda_ros import load_task
+from pmda_ros.control.state import measured_joints
+from pmda_ros.search.settings import PLANNER_NAMES
+
+pytestmark = pytest.mark.ros
+
+
+@pytest.fixture
+def probe(tmp_path):
+    with open_probe(tmp_path) as probe:
+        yield probe
+
+
+@pytest.fixture(scope="module")
+def pose():
+    task = load_task("arm_reach")
+    return dict(zip(measured_joints(task.model), task.start(None).qpos.tolist(), strict=True))
+
+
+def start_moving(probe, pose, **parameters):
+    """The probe's arm never moves, so a command is the stop exactly if it equals the pose."""
+    probe.pose = pose
+    process = probe.start_planner("arm_reach", **parameters)
+    wait_for_motion(probe, pose)
+    return process
+
+
+def holds(command, pose):
+    return command == pytest.approx(list(pose.values()), abs=1e-9)
+
+
+def wait_for_motion(probe, pose):
+    probe.wait_for_report(mode="running")
+    probe.wait_for(lambda: probe.commands and not holds(probe.commands[-1], pose))
+
+
+def assert_stays_stopped(probe, pose):
+    probe.wait_for(lambda: holds(probe.commands[-1], pose))
+    assert all(holds(command, pose) for command in probe.more(probe.commands, 30))
+
+
+def test_live_changes_leave_no_gap_and_bad_ones_are_refused(probe, pose):
+    start_moving(probe, pose, planner="pmda")
+    first_command, first_report = len(probe.commands), len(probe.reports)
+
+    assert probe.set_parameter("planner", "voot").successful
+    probe.wait_for_report(planner="voot")
+    refusal = probe.set_parameter("planner", "vot")
+    assert not refusal.successful
+    assert all(name in refusal.reason for name in PLANNER_NAMES)
+    assert probe.set_parameter("deadline", "5e-03").successful
+    assert not probe.set_parameter("deadline", 50).successful
+    assert not probe.set_parameter("threads", 2).successful
+    assert not probe.set_parameter("costs.reach.target", [1.0, 2.0]).successful
+    assert not probe.set_parameter("costs.reach.weight", "heavy").successful
+    assert probe.set_parameter("costs.reach.target", [0.3, 0.3, 0.5]).successful
+    assert probe.set_parameter("costs.reach.weight", 0).successful
+    report = probe.wait_for_report(**{"planner": "voot", "deadline_ms": "5.0", "cost.reach": "0"})
+
+    assert int(probe.more(probe.reports, 3)[-1]["plans"]) > int(report["plans"])
+    assert {report["mode"] for report in probe.reports[first_report:]} == {"running"}
+    assert not any(holds(command, pose) for command in probe.commands[first_command:])
+
+
+def test_stale_state_stops_until_resumed(probe, pose):
+    start_moving(probe, pose)
+    probe.pose = {name: position for name, position in pose.items() if name != "elbow_joint"}
+    assert probe.wait_for_report(mode="stopped")["reason"] == "stale state for elbow_joint"
+    probe.pose = pose
+    assert_stays_stopped(probe, pose)
+
+    assert probe.trigger("pmda_planner/resume").success
+    wait_for_motion(probe, pose)
+    assert probe.trigger("pmda_planner/stop").success
+    assert_stays_stopped(probe, pose)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+def test_the_last_command_before_a_signal_ends_the_node_is_the_stop(probe, pose, number):
+    process = start_moving(probe, pose)
+    process.send_signal(number)
+    probe.wait_for(lambda: process.poll() is not None)
+    probe.drain()
+    assert process.returncode == 0
+    assert holds(probe.commands[-1], pose)
+
+
+def test_lifecycle_in_the_controllers_joint_order(probe, pose):
+    probe.pose = {"gripper": 0.0, **pose}
+    backwards = dict(reversed(pose.items()))
+    probe.start_planner("arm_reach", autostart=False, command_joints=list(backwards))
+    for _ in range(2):
+        sent = len(probe.commands)
+        assert probe.transition("configure")
+        assert not probe.trigger("pmda_planner/resume").success
+        probe.drain()
+        assert len(probe.commands) == sent
+
+        assert probe.transition("activate")
+        wait_for_motion(probe, backwards)
+        assert probe.transition("deactivate")
+        probe.drain()
+        assert holds(probe.commands[-1], backwards)
+        assert probe.transition("cleanup")
+
+
+def test_a_cost_that_is_never_finite_is_a_fault(probe, pose, tmp_path):
+    (tmp_path / "costs.py").write_text(
+        "def broken(qpos, qvel, ctrl, sensordata, params):\n    return params[0] ** 0.5\n"
+    )
+    term = f'{{"function": "{tmp_path}/costs.py:broken", "params": [-1]}}'
+    probe.pose = pose
+    probe.start_planner("arm_reach", **{"costs.broken": term})
+    assert probe.wait_for_report(mode="stopped")["reason"].startswith("planner fault")
+    assert all(holds(command, pose) for command in probe.more(probe.commands, 10))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("-p task:=missing.yaml", "missing.yaml"),
+        ("-p task:=cartpole -p command_joints:=[] -p state_timeot:=1", "state_timeout"),
+        ("-p task:=cartpole -p deadline:=-1", "deadline"),
+    ],
+)
+def test_bad_input_gives_one_message(probe, arguments, cause):
+    result = pmda("node", "--ros-args", *arguments.split(), env=probe.environment)
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert len(result.stderr.splitlines()) == 1

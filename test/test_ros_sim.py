@@ -1,0 +1,59 @@
+"""Both nodes together, as separate processes."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from ros_harness import open_probe, pmda
+
+pytestmark = pytest.mark.ros
+
+
+def test_the_loop_closes_over_ros():
+    result = pmda("sim", "arm_reach", "--planner", "voot", "--json", "--set", "node.state_timeout=1")
+    summary = json.loads(result.stdout)
+    assert (result.returncode, summary["success"], summary["planner"]) == (0, True, "voot")
+    assert summary["plans"] > 0
+    assert summary["steps_per_plan"] > summary["simulations_per_plan"] > 0
+
+
+def test_bad_input_is_named_once():
+    result = pmda("sim", "cartpole", "--set", "sim.plant_model=absent.xml")
+    assert result.returncode == 2
+    assert result.stderr.count("absent.xml") == len(result.stderr.splitlines()) == 1
+
+
+def test_the_nodes_end_when_their_parent_is_killed():
+    command = [sys.executable, "-m", "pmda_ros", "sim", "cartpole", "--seconds", "1000"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as parent:
+        assert any("running cartpole" in line for line in parent.stderr)
+        parent.kill()
+        # The nodes share the pipe, so it closes only when both have ended.
+        assert "Traceback" not in parent.communicate(timeout=60)[1]
+
+
+def test_a_paused_or_reset_simulator_resumes_by_itself(tmp_path):
+    with open_probe(tmp_path) as probe:
+        simulator = probe.start("simulator", task="cartpole")
+        held = probe.more(probe.states, 10)
+        assert held[0].position == held[-1].position
+        assert held[0].header.stamp != held[-1].header.stamp
+
+        probe.start_planner("cartpole", use_sim_time=True, state_timeout=0.5)
+        probe.wait_for_report(mode="running")
+        probe.wait_for(lambda: probe.states[-1].position != held[0].position)
+
+        simulator.send_signal(signal.SIGSTOP)
+        probe.wait_for_report(mode="waiting", reason="the clock is paused")
+        assert probe.more(probe.commands, 20)[-1] == [0.0]
+        simulator.send_signal(signal.SIGCONT)
+        probe.wait_for_report(mode="running")
+
+        before_reset = len(probe.states)
+        assert probe.trigger("pmda_simulator/reset").success
+        probe.wait_for(lambda: any(state.position == held[0].position for state in probe.states[before_reset:]))
+        probe.wait_for(lambda: probe.states[-1].position != held[0].position)
+        probe.wait_for_report(mode="running")
+        assert "stopped" not in {report.get("mode") for report in probe.reports}
