@@ -1,4 +1,4 @@
-"""The error that users see, and help for misspelt names."""
+"""The errors that users see, and help for misspelt names."""
 
 import difflib
 from collections.abc import Iterable
@@ -8,6 +8,10 @@ MOST_NAMES_SHOWN = 12
 
 class InputError(ValueError):
     """Bad input. The message names the cause and is shown without a traceback."""
+
+
+class PlanningError(RuntimeError):
+    """No simulation gave a valid plan."""
 
 
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:

@@ -1,0 +1,28 @@
+"""Tree-search model-predictive control on MuJoCo models, with or without ROS 2."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pmda_ros.control.controller import Controller, PlanningError
+    from pmda_ros.control.plan import Plan
+    from pmda_ros.errors import InputError
+    from pmda_ros.tasks.task import Task, load_task
+
+__all__ = ["Controller", "InputError", "Plan", "PlanningError", "Task", "load_task"]
+
+# Imported on first use, so that `pmda --help` does not wait for MuJoCo and Numba.
+_HOMES = {
+    "Controller": "control.controller",
+    "PlanningError": "control.controller",
+    "Plan": "control.plan",
+    "InputError": "errors",
+    "Task": "tasks.task",
+    "load_task": "tasks.task",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pmda_ros' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"pmda_ros.{_HOMES[name]}"), name)

@@ -1,0 +1,49 @@
+"""The `pmda` command: its arguments and exit status."""
+
+import argparse
+import importlib
+import sys
+
+from pmda_ros.cli.options import add_run_arguments
+from pmda_ros.errors import InputError, PlanningError
+
+NODES = {"node": "the planner node alone; takes --ros-args"}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pmda",
+        description="Tree-search model-predictive control on MuJoCo models.",
+        epilog="Exit status: 0 success, 1 the task was not achieved, 2 bad input.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, module: str, purpose: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        command.set_defaults(module=module)
+        return command
+
+    add_run_arguments(add("run", "run", "closed loop in lock-step, without ROS"))
+    add_run_arguments(add("sim", "run", "closed loop in real time, planner and simulator talking over ROS 2"))
+    for name, purpose in NODES.items():
+        add(name, name, purpose)
+    bench = add("bench", "bench", "run an experiment")
+    bench.add_argument("name", nargs="?", metavar="NAME")
+    bench.add_argument("--list", action="store_true", help="list the experiments")
+    bench.add_argument("--quick", action="store_true", help="a small size, to try it out")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    try:
+        # Each command is imported when called, so that none waits for another's libraries.
+        if argv and argv[0] in NODES and argv[1:] not in (["-h"], ["--help"]):
+            return int(importlib.import_module(f"pmda_ros.cli.{argv[0]}").main(argv[1:]))
+        arguments = _parser().parse_args(argv)
+        return int(importlib.import_module(f"pmda_ros.cli.{arguments.module}").main(arguments))
+    except (InputError, PlanningError) as error:
+        print(f"pmda: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,66 @@
+"""The options that `pmda run` and `pmda sim` share."""
+
+import argparse
+from typing import Any
+
+from pydantic import Field
+
+from pmda_ros.errors import InputError
+from pmda_ros.search.settings import PLANNER_NAMES, PlannerSettings
+from pmda_ros.table import Table, validate
+from pmda_ros.tasks.document import parse_yaml
+
+
+class RunOptions(Table):
+    task: str
+    planner: str | None = Field(None, description=f"one of {', '.join(PLANNER_NAMES)} (default: the task's)")
+    seed: int = Field(0, ge=0, lt=2**63, description="seeds the start and the search")
+    seconds: float | None = Field(None, gt=0, le=86400, description="length of the run (default: the task's)")
+    threads: int | None = Field(None, ge=1, le=256, description="search threads (default: all cores but one)")
+    deadline: float | None = Field(None, gt=0, le=3600, description="seconds per plan (default: most of the period)")
+    steps: int | None = Field(None, ge=1, lt=2**62, description="physics steps per plan, in place of a deadline")
+    overrides: dict[str, Any] = {}
+    node: dict[str, Any] = {}
+    sim: dict[str, Any] = {}
+
+
+FLAGS = [name for name, field in RunOptions.model_fields.items() if field.description]
+
+
+def add_task_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", metavar="TASK", help="a shipped task's name or the path of a task file")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override a key of the task file, such as costs.reach.weight=5 or planner.variant=paper; "
+        "for `sim` also node.KEY and sim.KEY",
+    )
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    add_task_arguments(parser)
+    budget = parser.add_mutually_exclusive_group()
+    for name in FLAGS:
+        group = budget if name in ("deadline", "steps") else parser
+        group.add_argument(f"--{name}", help=RunOptions.model_fields[name].description)
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def run_options(arguments: argparse.Namespace) -> RunOptions:
+    sections: dict[str, dict[str, Any]] = {"overrides": {}, "node": {}, "sim": {}}
+    for setting in arguments.set:
+        key, equals, text = (part.strip() for part in setting.partition("="))
+        if not equals or not key:
+            raise InputError(f"--set needs KEY=VALUE, not {setting!r}")
+        value = parse_yaml(text, f"--set {key}")
+        section, _, rest = key.partition(".")
+        if section in ("node", "sim"):
+            sections[section][rest] = value
+        else:
+            sections["overrides"][f"planner.{key}" if key in PlannerSettings.model_fields else key] = value
+    given = {name: value for name in FLAGS if (value := getattr(arguments, name, None)) is not None}
+    if "planner" in given:
+        validate(PlannerSettings, {"name": given["planner"]}, lambda _: "--planner")
+    return validate(RunOptions, {"task": arguments.task, **given, **sections}, lambda place: f"--{place[0]}")

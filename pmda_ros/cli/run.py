@@ -1,0 +1,67 @@
+"""`pmda run` and `pmda sim`: a closed loop and its result."""
+
+import argparse
+import json
+
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+from pmda_ros.cli.options import RunOptions, run_options
+from pmda_ros.cli.sim import simulate
+from pmda_ros.control.controller import Controller
+from pmda_ros.control.episode import Episode
+from pmda_ros.control.lockstep import run_episode
+from pmda_ros.errors import InputError
+from pmda_ros.tasks.task import Task, load_task
+
+
+def main(arguments: argparse.Namespace) -> int:
+    options = run_options(arguments)
+    task = load_task(options.task, options.overrides)
+    episode = simulate(task, options) if arguments.command == "sim" else _run_in_lockstep(task, options)
+    if arguments.json:
+        print(json.dumps(episode.summary()))
+    else:
+        _print_result(task, episode)
+    return 0 if episode.success else 1
+
+
+def _run_in_lockstep(task: Task, options: RunOptions) -> Episode:
+    if options.node or options.sim:
+        raise InputError("--set node.KEY and sim.KEY are for `pmda sim`; `pmda run` starts no nodes")
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("Compiling (only the first time)", total=None)
+        with Controller(task, options.planner, options.seed, options.threads) as controller:
+            progress.update(bar, description="Running", total=options.seconds or task.spec.seconds)
+            return run_episode(
+                controller,
+                options.seed,
+                options.seconds,
+                options.deadline,
+                options.steps,
+                watch=lambda data, _: progress.update(bar, completed=data.time),
+            )
+
+
+def _print_result(task: Task, episode: Episode) -> None:
+    result = episode.summary()
+    rows = [("mean cost", f"{result['mean_cost']:.4g}")]
+    for term, tolerance in task.spec.success.items():
+        wanted = f"below {tolerance:g} for the last {task.spec.success_seconds:g} s"
+        rows.append((term, f"{result['final_distance'][term]:.3g} from its target (wanted: {wanted})"))
+    if task.spec.allow_contact is not True:
+        rows.append(("forbidden contact", "yes" if episode.touched else "none"))
+    rows += [
+        ("plans", f"{result['plans']} in {result['seconds']:.1f} s, {result['deadline_misses']} late"),
+        ("per plan", f"{result['simulations_per_plan']:.0f} simulations, {result['steps_per_plan']:.0f} physics steps"),
+        ("plan time", f"{result['plan_ms_p50']:.2f} ms median, {result['plan_ms_p99']:.2f} ms at the 99th percentile"),
+    ]
+    table = Table.grid(padding=(0, 2))
+    for row in rows:
+        table.add_row(*map(Text, row))
+    verdict = "task not achieved" if not episode.success else "success" if task.spec.success else "finished"
+    style = "bold green" if episode.success else "bold red"
+    Console().print(Text(f"{episode.task} with {episode.planner}: {verdict}", style), table)

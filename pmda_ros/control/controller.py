@@ -1,0 +1,206 @@
+"""The receding-horizon controller."""
+
+import copy
+import math
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+import mujoco
+import numpy as np
+
+from pmda_ros.control.plan import Plan, Schedule
+from pmda_ros.control.planner import Planner, thread_count
+from pmda_ros.errors import InputError, PlanningError
+from pmda_ros.native.record import Vector
+from pmda_ros.physics.library import INTEGRATION
+from pmda_ros.physics.planning_model import copy_state
+from pmda_ros.search.loop import run_search
+from pmda_ros.search.settings import PLANNER_NAMES, PlannerSettings
+from pmda_ros.table import validate
+from pmda_ros.tasks.channels import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, channels_of
+from pmda_ros.tasks.meter import Meter
+from pmda_ros.tasks.robot_kernel import begin_plan, gather_trace, step_robot
+from pmda_ros.tasks.robot_problem import robot_problem
+from pmda_ros.tasks.task import Task, load_task
+
+__all__ = ["Controller", "PlanningError", "compile_all"]
+
+DEADLINE_SHARE = 0.85  # of the period, by default
+WRAP_UP_SECONDS = 40e-6  # kept back from the search, for building the Plan
+PREDICTION_REFINEMENT = 4  # prediction steps per planning step, at most
+
+SentCommands = Callable[[float], Vector | None]
+
+
+class Controller:
+    """Plans for a task, each time starting from its last plan.
+
+    One thread calls `plan`. `set_planner`, `set_cost` and `reset` may come from any thread, and act on the next plan.
+    """
+
+    def __init__(self, task: Task, planner: str | None = None, seed: int = 0, threads: int | None = None) -> None:
+        if seed < 0:
+            raise InputError(f"seed: should not be negative, not {seed}")
+        self.task, self._seed = task, seed
+        self._settings = self._named(task.spec.planner.name if planner is None else planner)
+        model = task.planning_model
+        self._channels = channels_of(task)
+        self._ramped = self._channels.mode == SETPOINT_RATE
+        self._datas = [mujoco.MjData(model) for _ in range(thread_count(threads))]
+        self._problems = [robot_problem(task, self._channels, data, i) for i, data in enumerate(self._datas)]
+        self._running = self._settings
+        self._planner = Planner(self._problems, self._settings, seed)
+        self._costs = self._bound_costs = task.costs
+        self._changing = threading.Lock()
+        self._predictor_model = copy.copy(model)
+        self._predictor = mujoco.MjData(self._predictor_model)
+        self._no_offsets = np.zeros((self._problems[0].depth, model.nu))
+        self._rows_shape = (len(self._problems[0].reference) + 1, 2 * model.nu + 3)
+        self._schedules: tuple[Schedule, ...] = ()
+        self._planned_at, self._resetting, self._checked_model = 0.0, False, task.model
+        # Compile now what would otherwise be compiled within the first deadline.
+        begin_plan(self._problems[0], self._predictor._address, np.zeros(self._rows_shape), 0.0, True)
+        gather_trace(self._problems[0], self._planner.searches[0].best, np.zeros(self._rows_shape))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._planner.close()
+
+    @property
+    def planner(self) -> str:
+        return self._settings.name
+
+    def _named(self, name: str) -> PlannerSettings:
+        given = self.task.spec.planner.model_dump(exclude_unset=True)
+        return validate(PlannerSettings, given | {"name": name}, lambda _: "planner")
+
+    def set_planner(self, name: str) -> None:
+        """Swap the planner. It carries on from the present plan."""
+        self._settings = self._named(name)
+
+    def set_cost(self, name: str, weight: float | None = None, target: Any = None) -> None:
+        with self._changing:
+            self._costs = self._costs.changed(name, weight, target)
+
+    def reset(self) -> None:
+        """Forget the last plan, so that the next starts from holding the pose."""
+        self._resetting = True
+
+    def plan(
+        self,
+        data: mujoco.MjData,
+        deadline: float | None = None,
+        steps: int | None = None,
+        delay: float = 0.0,
+        sent: SentCommands | None = None,
+    ) -> Plan:
+        """Search for `deadline` seconds from now, or for `steps` physics steps; by default, most of the period.
+
+        The plan takes over `delay` seconds after `data.time`. Until then the robot is taken to follow `sent`, the ctrl
+        in effect at a time, or where that gives None, the last plan. One rollout is always finished, even if late.
+        """
+        began = time.monotonic()
+        if deadline is None and steps is None:
+            deadline = DEADLINE_SHARE * self.task.spec.period
+        self._check(data, deadline, steps, delay)
+        self._apply_changes()
+        now = data.time
+        if (
+            self._resetting
+            or not self._schedules
+            or not self._planned_at <= now <= self._planned_at + self.task.spec.horizon
+        ):
+            self._resetting, self._schedules = False, (self._holding(data),)
+        self._planned_at, start = now, now + delay
+        earlier = self._in_effect(now, start)
+        source = self._predict(data, delay, sent, Plan(earlier, 0.0, 0, 0, 0.0)) if delay else data
+        shift = max(start - earlier[0].start, 0.0) / earlier[0].timestep
+        for problem in self._problems:
+            begin_plan(problem, source._address, earlier[0].rows, shift, self._planner.warm)
+        until = math.inf if deadline is None else began + deadline - WRAP_UP_SECONDS
+        path, simulations, spent = self._planner.search(self._no_offsets, until, steps or 0)
+        rows = np.empty(self._rows_shape)
+        gather_trace(self._problems[0], path, rows)
+        self._schedules = (Schedule(start, earlier[0].timestep, rows, self._ramped), *(earlier if delay else ()))
+        return Plan(self._schedules, -path.value, simulations, spent, time.monotonic() - began)
+
+    def _check(self, data: mujoco.MjData, deadline: float | None, steps: int | None, delay: float) -> None:
+        if deadline is not None and not 0 <= deadline < math.inf:
+            raise InputError(f"deadline: should be a number of seconds from now, not {deadline}")
+        if steps is not None and steps < 1:
+            raise InputError(f"steps: should be at least 1, not {steps}")
+        if not 0 <= delay <= 60:
+            raise InputError(f"delay: should be from 0 to 60 seconds, not {delay}")
+        if data.model is not self._checked_model:
+            # Compiled code reads the state with the task's sizes, unchecked.
+            parts = [1 << bit for bit in range(INTEGRATION.bit_length())]
+            if any(mujoco.mj_stateSize(data.model, p) != mujoco.mj_stateSize(self.task.model, p) for p in parts):
+                raise InputError(f"data is not of the model {self.task.spec.model}; use mujoco.MjData(task.model)")
+            self._checked_model = data.model
+
+    def _apply_changes(self) -> None:
+        settings, costs = self._settings, self._costs
+        if settings is not self._running:
+            retired, self._planner = self._planner, Planner(self._problems, settings, self._seed)
+            self._running = settings
+            retired.close()
+        if costs is not self._bound_costs:
+            for problem, data in zip(self._problems, self._datas, strict=True):
+                problem.costs = costs.bind(self.task.planning_model, data, self.task.limits)
+            self._bound_costs = costs
+
+    def _holding(self, data: mujoco.MjData) -> Schedule:
+        if not (np.isfinite(data.qpos).all() and np.isfinite(data.qvel).all()):
+            raise PlanningError("the state is not finite")
+        channels, controls = self._channels, self.task.model.nu
+        ctrl = np.clip(self.task.actuators.hold(data, sag=True), channels.ctrl_low, channels.ctrl_high)
+        rows = np.zeros(self._rows_shape)
+        rows[:, :controls], rows[:, controls:-3] = np.where(channels.mode == DIRECT, ctrl, 0.0), ctrl
+        rows[0, :controls] += np.where(channels.mode == JOINT_VELOCITY, data.qvel[channels.dof], 0.0)
+        return Schedule(data.time, self._problems[0].timestep, rows, self._ramped)
+
+    def _in_effect(self, first: float, last: float) -> tuple[Schedule, ...]:
+        """Return the schedules that act between two times, newest first."""
+        kept = []
+        for schedule in self._schedules:
+            if schedule.start <= last + 1e-9:
+                kept.append(schedule)
+            if schedule.start <= first + 1e-9:
+                break
+        return tuple(kept) or self._schedules[-1:]
+
+    def _predict(self, data: mujoco.MjData, delay: float, sent: SentCommands | None, last: Plan) -> mujoco.MjData:
+        model, predictor = self._predictor_model, self._predictor
+        finest = max(self.task.model.opt.timestep, self._problems[0].timestep / PREDICTION_REFINEMENT)
+        count = math.ceil(delay / finest - 1e-6) or 1
+        model.opt.timestep = delay / count
+        copy_state(data, model, predictor)
+        try:
+            for step in range(count):
+                middle = data.time + (step + 0.5) * delay / count
+                ctrl = sent(middle) if sent else None
+                predictor.ctrl[:] = last.action(middle) if ctrl is None else ctrl
+                mujoco.mj_step(model, predictor)
+        except mujoco.FatalError as error:
+            mujoco.mj_resetData(model, predictor)
+            raise PlanningError(f"MuJoCo failed while predicting across the delay: {error}") from None
+        return predictor
+
+
+def compile_all(progress: Callable[[str], None]) -> None:
+    """Compile every planner, or load it from the cache, so that a swap costs no time."""
+    for piece, callback in (("physics and costs", step_robot), ("the search loop", run_search)):
+        progress(piece)
+        _ = callback.address
+    task = load_task("cartpole", {"timestep": 0.02})
+    for name in PLANNER_NAMES:
+        progress(f"the {name} planner")
+        Controller(task, name, threads=1).close()
+    Meter(task)

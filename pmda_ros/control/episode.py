@@ -1,0 +1,101 @@
+"""The record of one closed-loop run."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from pmda_ros.native.record import Matrix, Vector
+from pmda_ros.tasks.meter import Meter
+from pmda_ros.tasks.task import Task
+
+SAMPLE_SECONDS = 0.01
+LATE_SECONDS = 0.001  # a plan that returns later than this after its deadline has missed it
+
+
+class PlanRow(NamedTuple):
+    elapsed: float
+    simulations: int
+    steps: int
+    missed: bool
+
+
+@dataclasses.dataclass
+class Episode:
+    task: str
+    planner: str
+    success: bool
+    touched: bool  # a forbidden contact
+    terms: list[str]
+    times: Vector  # (samples,)
+    qpos: Matrix
+    qvel: Matrix
+    ctrl: Matrix
+    mocap: Matrix  # positions, then quaternions
+    costs: Matrix  # (samples, terms)
+    distances: Matrix
+    plans: Matrix  # (plans, 4): PlanRows
+
+    def summary(self) -> dict[str, Any]:
+        elapsed, simulations, steps, missed = self.plans.T if len(self.plans) else np.zeros((4, 1))
+        return {
+            "task": self.task,
+            "planner": self.planner,
+            "success": self.success,
+            "mean_cost": float(self.costs.sum(axis=1).mean()),
+            "final_distance": dict(zip(self.terms, self.distances[-1].tolist(), strict=True)),
+            "forbidden_contact": self.touched,
+            "seconds": float(self.times[-1] - self.times[0]),
+            "plans": len(self.plans),
+            "deadline_misses": int(missed.sum()),
+            "simulations_per_plan": float(simulations.mean()),
+            "steps_per_plan": float(steps.mean()),
+            "plan_ms_p50": float(1e3 * np.percentile(elapsed, 50)),
+            "plan_ms_p99": float(1e3 * np.percentile(elapsed, 99)),
+        }
+
+    def save(self, path: str | Path) -> None:
+        with Path(path).open("wb") as file:
+            np.savez(file, **vars(self))
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Episode":
+        with np.load(path) as stored:
+            values = {name: stored[name] for name in stored.files}
+        return cls(**{name: value if value.dtype.kind == "f" else value.tolist() for name, value in values.items()})
+
+
+class Recorder:
+    def __init__(self, task: Task) -> None:
+        self._task, self.meter = task, Meter(task)
+        self._samples: list[tuple[Any, ...]] = []
+        self._plans: list[PlanRow] = []
+        self._due, self._last_astray, self._touched = -np.inf, -np.inf, False
+        self._forbidden = set(map(tuple, task.limits.forbidden.tolist()))
+
+    def sample(self, data: mujoco.MjData) -> None:
+        """Call after every physics step: contacts are checked each time, the rest is thinned."""
+        if self._forbidden and data.ncon:
+            touching = np.sort(data.contact.geom[data.contact.dist < 0]).tolist()
+            self._touched |= not self._forbidden.isdisjoint(map(tuple, touching))
+        if data.time < self._due:
+            return
+        self._due = data.time + SAMPLE_SECONDS - 1e-9
+        reading = self.meter.read(data)
+        self._touched |= reading.touching
+        if not reading.reached:
+            self._last_astray = data.time
+        mocap = np.concatenate([data.mocap_pos.ravel(), data.mocap_quat.ravel()])
+        state = (data.qpos.copy(), data.qvel.copy(), data.ctrl.copy(), mocap)
+        self._samples.append((data.time, *state, reading.costs, reading.distances))
+
+    def add_plan(self, row: PlanRow) -> None:
+        self._plans.append(row)
+
+    def finish(self, planner: str) -> Episode:
+        times, *columns = map(np.array, zip(*self._samples, strict=True))
+        success = not self._touched and bool(self._last_astray < times[-1] - self._task.spec.success_seconds)
+        plans = np.array(self._plans, float).reshape(-1, len(PlanRow._fields))
+        return Episode(self._task.name, planner, success, self._touched, self.meter.names, times, *columns, plans=plans)

@@ -1,0 +1,1 @@
+"""What compiled code stands on: the compiler options and cache, records, the clock and random numbers."""

@@ -1,0 +1,1 @@
+"""MuJoCo: loading models, the planning model, and calling the library from compiled code."""

@@ -1,0 +1,1 @@
+"""Compiled trees and planners. They know a Problem, and nothing of MuJoCo, YAML or ROS."""

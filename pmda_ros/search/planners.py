@@ -1,0 +1,65 @@
+"""The planners by name, and the memory that their searches need."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pmda_ros.errors import InputError
+from pmda_ros.native.stream import new_stream
+from pmda_ros.search.moves import new_moves
+from pmda_ros.search.path import new_path
+from pmda_ros.search.pmda import new_pmda
+from pmda_ros.search.problem import Problem
+from pmda_ros.search.sampling import new_predictive_sampling
+from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.state import BEST_PATH, HIGHEST_VALUE, MOST_VISITED, Search
+from pmda_ros.search.tree import bytes_per_node, new_tree
+from pmda_ros.search.voot import new_voot
+
+PLANNERS: dict[str, Callable[[Problem, PlannerSettings, int], Search]] = {
+    "pmda": new_pmda,
+    "voot": new_voot,
+    "predictive_sampling": new_predictive_sampling,
+}
+CHOICES = {"best_path": BEST_PATH, "visits": MOST_VISITED, "max_q": HIGHEST_VALUE}
+
+WARM_TREE_NODES = 256
+USUAL_TREE_BYTES = 64 * 2**20
+MOST_TREE_BYTES = 2 * 2**30
+
+
+def new_search(problem: Problem, settings: PlannerSettings, seed: int, worker: int = 0) -> Search:
+    """Return one worker's search, compiling the planner if need be. `settings.variant` must be set."""
+    depth, state_size, action_size = problem.depth, len(problem.start), len(problem.low)
+    search = PLANNERS[settings.name](problem, settings, int(new_stream(seed, worker).counter))
+    has_tree = search.select != 0
+    search.warm = settings.variant == "warm" or not has_tree
+    search.greedy = search.warm and has_tree and not problem.stochastic
+    if has_tree:
+        usual = "visits" if problem.stochastic else "max_q" if search.running_mean else "best_path"
+        search.choice = CHOICES[settings.choice or usual]
+    search.problem = problem
+    search.stream, problem.stream = new_stream(seed, worker, 1), new_stream(seed, worker, 2)
+    search.tree = new_tree(_tree_nodes(search, settings), state_size, action_size)
+    search.trial, search.best = (new_path(depth, state_size, action_size) for _ in range(2))
+    search.moves = new_moves(depth, action_size)
+    search.centre = np.tile((problem.low + problem.high) / 2, (depth, 1))
+    search.lowest, search.highest = np.zeros(depth + 1), np.zeros(depth + 1)
+    search.successor_scale, search.successor_exponent = settings.successor_scale, settings.successor_exponent
+    search.drop_margin = settings.drop_margin
+    return search
+
+
+def _tree_nodes(search: Search, settings: PlannerSettings) -> int:
+    problem = search.problem
+    node_bytes = bytes_per_node(len(problem.start), len(problem.low))
+    small = search.greedy or not search.select
+    nodes = settings.tree_nodes or (WARM_TREE_NODES if small else USUAL_TREE_BYTES // node_bytes)
+    # Two whole paths must fit: the best one and a trial.
+    nodes = max(nodes, 2 * problem.depth + 8)
+    if nodes * node_bytes > MOST_TREE_BYTES:
+        raise InputError(
+            f"planner.tree_nodes: {nodes} nodes need {nodes * node_bytes >> 20} MB; "
+            f"the limit is {MOST_TREE_BYTES >> 20} MB per thread"
+        )
+    return nodes

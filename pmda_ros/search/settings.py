@@ -1,0 +1,71 @@
+"""The planners' settings."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from pmda_ros.errors import unknown_name
+from pmda_ros.table import Table
+
+PLANNER_NAMES = ("pmda", "voot", "predictive_sampling")
+
+
+class PlannerSettings(Table):
+    name: str = Field("pmda", description=f"The planner: {', '.join(PLANNER_NAMES)}.")
+    variant: Literal["warm", "paper"] | None = Field(
+        None, description="`warm` searches near the last plan; `paper` is as published. Default: `warm` for control."
+    )
+    choice: Literal["best_path", "visits", "max_q"] | None = Field(
+        None,
+        description="How a tree's plan is chosen. Default: `visits` under noise, `max_q` for `pmda` as published, "
+        "else `best_path`.",
+    )
+    tree_nodes: int | None = Field(
+        None, ge=16, le=10**7, description="Nodes in each thread's tree. Default: 256 when warm, else up to 64 MB."
+    )
+    drop_margin: float = Field(
+        0.1,
+        ge=0,
+        le=1,
+        description="Warm: a rollout is dropped once it trails the best plan by this share of that plan's "
+        "remaining cost. 1 never drops a winner.",
+    )
+    successor_scale: float = Field(1.0, gt=0, description="Under noise an action has k N^alpha successors: k.")
+    successor_exponent: float = Field(0.5, ge=0, le=1, description="Under noise: alpha.")
+
+    epsilon: float = Field(0.5, ge=1e-3, le=1, description="pmda: the first net's spacing, eps_1.")
+    beta: float = Field(1.0, gt=0, le=1, description="pmda: the Hölder exponent.")
+    lipschitz: float = Field(1.0, ge=0, description="pmda: the Hölder constant L.")
+    power: float | None = Field(
+        None, ge=1, le=1000, description="pmda: p of the power mean. Default: 2, or 16 when warm without noise."
+    )
+    exploration: float | None = Field(
+        None, ge=0, description="pmda: C of the bonus, relative to the range of returns seen. Default: 0.3."
+    )
+    visits_exponent: float = Field(0.25, ge=0, le=1, description="pmda: the bonus grows as N to this power.")
+    count_exponent: float = Field(0.5, gt=0, le=1, description="pmda: the bonus falls as n to this power.")
+    cap: int = Field(64, ge=2, le=65536, description="pmda as published: the most points in one level's net.")
+    level_rule: Literal["squared", "doubling", "fixed"] = Field(
+        "squared", description="pmda as published: refine when n > size², at each doubling of n, or never."
+    )
+    net_scale: float = Field(1.0, gt=0, le=100, description="pmda, warm: a net has 1 + this × n^(d/(d+2β)) points.")
+
+    omega: float | None = Field(
+        None, ge=0, le=1, description="voot: the share of uniform draws. Default: 0.1, or 0.02 when warm."
+    )
+    repeats: float | None = Field(
+        None, ge=1, le=1000, description="voot: N_r, visits per new action. Default: 5, or 2 when warm."
+    )
+    kappa: float = Field(0.99, gt=0, le=1, description="voot: N_r decays by this factor per level.")
+    root_quota: int = Field(
+        10, ge=0, le=10**6, description="voot as published: feasible actions before the root moves down; 0 never."
+    )
+
+    sigma: float = Field(0.2, gt=0, le=2, description="Samplers: the noise, in half-widths of the action range.")
+
+    @field_validator("name")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in PLANNER_NAMES:
+            raise unknown_name("planner", name, PLANNER_NAMES)
+        return name

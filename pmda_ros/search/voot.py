@@ -1,0 +1,143 @@
+"""VOOT: a Voronoi optimistic optimiser at every node, with a backup by maximum."""
+
+import math
+
+import numpy as np
+
+from pmda_ros.native.jit import Callback, compiled
+from pmda_ros.native.record import Ints, Vector
+from pmda_ros.native.stream import normal, uniform
+from pmda_ros.search.descent import add_move_edge, simulate
+from pmda_ros.search.moves import begin_move, extend_move, thin_move
+from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, OK, Problem, displace, draw_uniform, may_be_feasible
+from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.state import Search
+from pmda_ros.search.tree import DEAD, NONE, add_edge, best_edge
+from pmda_ros.search.voronoi import draw_in_cell, in_cell
+
+WARM_GENERATORS = 16  # a warm cell is bounded by the newest actions only, so that a draw takes constant time
+WARM_SHRINKS = 3
+PATIENCE = 20  # visits per wanted action that a moved root gets before it counts as a dead end
+
+
+class VoronoiSearch(Search):
+    omega: float
+    repeats: Ints  # (depth,): ceil(N_r * kappa ** depth)
+    repeated: Ints  # (depth,): warm searches count by depth, because their nodes are short-lived
+    members: Ints  # scratch: the edges of one node
+    candidate: Vector
+    first_quota: int
+    quota: int  # feasible actions that the root tries before it moves to its best child
+    root_depth: int
+    root_visits: int
+
+
+def new_voot(problem: Problem, settings: PlannerSettings, _seed: int) -> Search:
+    warm = settings.variant == "warm"
+    repeats = settings.repeats if settings.repeats is not None else 2 if warm else 5
+    return VoronoiSearch(
+        iterate=simulate.address,
+        select=select_by_voo.address,
+        restart=restart_root.address,
+        keeps_rollouts=not warm,
+        power=math.inf,
+        omega=settings.omega if settings.omega is not None else 0.02 if warm else 0.1,
+        repeats=np.ceil(repeats * settings.kappa ** np.arange(problem.depth) - 1e-9),
+        repeated=np.zeros(problem.depth),
+        members=np.zeros(WARM_GENERATORS if warm else settings.tree_nodes or 2**20, np.int64),
+        candidate=np.zeros(len(problem.low)),
+        first_quota=0 if warm else settings.root_quota,
+    )
+
+
+@Callback
+def restart_root(search: VoronoiSearch) -> None:
+    search.quota, search.root_depth, search.root_visits = search.first_quota, 0, 0
+
+
+@compiled
+def _gather_members(search: VoronoiSearch, node: int) -> int:
+    count, edge = 0, search.tree.newest_edge[node]
+    while edge != NONE and count < len(search.members):
+        search.members[count] = edge
+        count, edge = count + 1, search.tree.older_edge[edge]
+    return count
+
+
+@compiled
+def _goes_on(search: VoronoiSearch, edge: int, depth: int) -> bool:
+    """Could taking the edge again tell anything new?"""
+    tree = search.tree
+    if edge == NONE or tree.edge_value[edge] == DEAD or tree.status[tree.child[edge]] == INFEASIBLE:
+        return False
+    return search.problem.stochastic or (tree.status[tree.child[edge]] == OK and depth + 1 < search.problem.depth)
+
+
+@compiled
+def _draw_globally(search: VoronoiSearch, node: int, depth: int, best: int) -> int:
+    problem, tree = search.problem, search.tree
+    members = search.members[: _gather_members(search, node)]
+    explore = best == NONE or tree.status[tree.child[best]] == INFEASIBLE or uniform(search.stream) < search.omega
+    edge = add_edge(tree, node)
+    for _ in range(FEASIBILITY_DRAWS):
+        if explore:
+            draw_uniform(problem, search.stream, tree.action[edge])
+        else:
+            draw_in_cell(problem, search.stream, tree.action, members, best, tree.action[edge])
+        if may_be_feasible(problem, tree.state[node], tree.action[edge], depth):
+            break
+    return edge
+
+
+@compiled
+def _draw_locally(search: VoronoiSearch, node: int, depth: int, best: int) -> int:
+    moves, members = search.moves, search.members[: _gather_members(search, node)]
+    radius = begin_move(moves, search.stream, depth)
+    for _ in range(WARM_SHRINKS):
+        for axis in range(len(search.candidate)):
+            moves.offset[depth, axis] = radius * normal(search.stream)
+        thin_move(moves, search.stream)
+        displace(search.problem, search.centre[depth], moves.offset[depth], search.candidate)
+        if in_cell(search.problem, search.tree.action, members, best, search.candidate):
+            break
+        radius /= math.e
+    extend_move(moves, search.stream)
+    return add_move_edge(search, node, depth)
+
+
+@compiled
+def _move_root(search: VoronoiSearch, node: int, depth: int) -> None:
+    """Move the root down once it has tried enough; after the last depth or a dead end, start over with more."""
+    feasible = 0
+    for edge in search.members[: _gather_members(search, node)]:
+        feasible += search.tree.status[search.tree.child[edge]] < INFEASIBLE
+    search.root_visits += 1
+    if feasible >= search.quota and depth + 1 < search.problem.depth:
+        search.root_depth, search.root_visits = depth + 1, 0
+    elif feasible >= search.quota or search.root_visits > PATIENCE * search.quota:
+        search.root_depth, search.root_visits = 0, 0
+        search.quota *= 2
+
+
+@Callback
+def select_by_voo(search: VoronoiSearch, node: int, depth: int) -> int:
+    tree = search.tree
+    best = best_edge(tree, node, False)
+    if search.warm:
+        search.repeated[depth] += 1
+        if search.repeated[depth] <= search.repeats[depth] and _goes_on(search, best, depth):
+            return best
+        search.repeated[depth] = 0
+        if best != NONE and depth < search.centre_length and uniform(search.stream) >= search.omega:
+            return _draw_locally(search, node, depth, best)
+        return _draw_globally(search, node, depth, best)
+    if search.quota and depth == search.root_depth:
+        _move_root(search, node, depth)
+    if depth < search.root_depth:
+        if _goes_on(search, best, depth):
+            return best
+        search.root_depth, search.quota = 0, 2 * search.quota
+    newest = tree.newest_edge[node]
+    if _goes_on(search, newest, depth) and tree.edge_visits[newest] < search.repeats[depth]:
+        return int(newest)
+    return _draw_globally(search, node, depth, best)

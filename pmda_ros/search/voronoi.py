@@ -1,0 +1,35 @@
+"""Voronoi optimistic optimisation (VOO): drawing the next point to evaluate."""
+
+import math
+
+from pmda_ros.native.basics import clip, copy
+from pmda_ros.native.jit import compiled
+from pmda_ros.native.record import Ints, Matrix, Vector
+from pmda_ros.native.stream import Stream, normal
+from pmda_ros.search.problem import Problem, action_distance
+
+MOST_SHRINKS = 40  # e ** -40 is below the resolution of a double
+
+
+@compiled
+def in_cell(problem: Problem, points: Matrix, members: Ints, best: int, candidate: Vector) -> bool:
+    """Is no member nearer to the candidate than `points[best]` is?"""
+    own = action_distance(problem, candidate, points[best])
+    for member in members:
+        if member != best and action_distance(problem, candidate, points[member]) < own:
+            return False
+    return True
+
+
+@compiled
+def draw_in_cell(problem: Problem, stream: Stream, points: Matrix, members: Ints, best: int, candidate: Vector) -> None:
+    """Draw from the best point's cell. Plain rejection stalls in high dimension, so the proposal shrinks by e."""
+    low, high = problem.low, problem.high
+    spread = 0.5
+    for _ in range(MOST_SHRINKS):
+        for i in range(len(candidate)):
+            candidate[i] = clip(points[best, i] + spread * (high[i] - low[i]) * normal(stream), low[i], high[i])
+        if in_cell(problem, points, members, best, candidate):
+            return
+        spread /= math.e
+    copy(candidate, points[best])

@@ -1,0 +1,1 @@
+"""Task files and cost terms, and the Problems that they turn into."""

@@ -1,0 +1,114 @@
+"""How the search drives each control.
+
+A plan is a sequence of inputs, one per control and planning step. For most controls the input is the ctrl itself.
+For an arm it is a joint velocity: then doing nothing holds the pose, and the speed and acceleration limits are
+bounds on the input, which no plan can break.
+"""
+
+import math
+
+import mujoco
+import numpy as np
+
+from pmda_ros.native.record import Ints, Record, Vector
+from pmda_ros.tasks.task import Task
+
+DIRECT = 0
+SETPOINT_RATE = 1  # the input is the rate of a position servo's setpoint
+JOINT_VELOCITY = 2  # the input is a velocity, which a motor's torque tracks by inverse dynamics
+
+RAMP_SECONDS = 0.2  # to full speed, where no acceleration limit is stated
+STIFF_PERIODS = 10.0  # rad of a servo's natural oscillation per horizon, above which it follows its setpoint
+SPEED_SHARE = 0.9  # of the limit, leaving room for overshoot
+POSES_TRIED = 16
+
+
+class Channels(Record):
+    """Arrays are by control."""
+
+    mode: Ints
+    input_low: Vector
+    input_high: Vector
+    input_rate: Vector  # the most that an input changes in a second
+    ctrl_low: Vector
+    ctrl_high: Vector
+    ctrl_rate: Vector
+    dof: Ints  # JOINT_VELOCITY: the joint's place in qvel,
+    force_per_ctrl: Vector
+    compensated: Ints  # and whether MuJoCo adds its gravity compensation through the actuator
+    tracks: bool  # any JOINT_VELOCITY
+
+
+def channels_of(task: Task) -> Channels:
+    model, actuators, limits = task.model, task.actuators, task.limits
+    unit = np.abs(actuators.unit)
+    mode = np.array([SETPOINT_RATE if _follows_setpoint(task, c) else DIRECT for c in range(model.nu)])
+    mode[_trackable(task)] = JOINT_VELOCITY
+    usual = np.array([actuators.usual_speed(c) for c in range(model.nu)]) * task.spec.robot.speed_scale
+    speed = np.where(np.isfinite(limits.velocity), SPEED_SHARE * limits.velocity, usual)
+    speed = np.where(mode == SETPOINT_RATE, np.minimum(speed, limits.command_rate), speed)
+    acceleration = np.where(np.isfinite(limits.acceleration), SPEED_SHARE * limits.acceleration, speed / RAMP_SECONDS)
+    per_input = np.where(mode == SETPOINT_RATE, unit, 1.0)
+    velocity_servo = np.array([kind == "velocity" for kind in actuators.kind])
+    ctrl_rate = np.minimum(limits.command_rate, np.where(velocity_servo, limits.acceleration, math.inf)) / unit
+    direct = mode == DIRECT
+    return Channels(
+        mode=mode,
+        input_low=np.where(direct, limits.low, -speed / per_input),
+        input_high=np.where(direct, limits.high, speed / per_input),
+        input_rate=np.where(direct, ctrl_rate, acceleration / per_input),
+        ctrl_low=limits.low,
+        ctrl_high=limits.high,
+        ctrl_rate=ctrl_rate,
+        dof=model.jnt_dofadr[actuators.joint],
+        force_per_ctrl=actuators.unit,
+        compensated=model.jnt_actgravcomp[actuators.joint],
+        tracks=(mode == JOINT_VELOCITY).any(),
+    )
+
+
+def _fixed_base(model: mujoco.MjModel, joint: int) -> bool:
+    """Is every joint between this one and the world driven, or tied to another by an equality?"""
+    driven = set(model.actuator_trnid[model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT, 0])
+    driven |= set(model.eq_obj1id[model.eq_type == mujoco.mjtEq.mjEQ_JOINT])
+    dof = model.jnt_dofadr[joint]
+    while dof >= 0 and model.dof_jntid[dof] in driven:
+        dof = model.dof_parentid[dof]
+    return bool(dof < 0)
+
+
+def _follows_setpoint(task: Task, control: int) -> bool:
+    model, actuators, limits = task.model, task.actuators, task.limits
+    if actuators.kind[control] != "position":
+        return False
+    if np.isfinite([limits.velocity[control], limits.acceleration[control]]).any() or task.spec.robot.speed_scale < 1:
+        return True
+    joint, actuator = actuators.joint[control], actuators.actuator[control]
+    if joint < 0 or not _fixed_base(model, joint):
+        return False
+    stiffness = -model.actuator_biasprm[actuator, 1] * model.actuator_gear[model.actuator_outadr[actuator], 0] ** 2
+    return bool(math.sqrt(stiffness / model.dof_M0[model.jnt_dofadr[joint]]) * task.spec.horizon > STIFF_PERIODS)
+
+
+def _trackable(task: Task) -> list[int]:
+    """Return the motors of fixed-base chains that are strong enough to hold any pose."""
+    model, actuators = task.model, task.actuators
+    motors = [
+        control
+        for control, (kind, joint) in enumerate(zip(actuators.kind, actuators.joint, strict=True))
+        if kind == "effort"
+        and model.actuator_dyntype[actuators.actuator[control]] == mujoco.mjtDyn.mjDYN_NONE
+        and np.count_nonzero(actuators.joint == joint) == 1
+    ]
+    tree_of = {control: model.dof_treeid[model.jnt_dofadr[actuators.joint[control]]] for control in motors}
+    tied = model.eq_obj1id[model.eq_type == mujoco.mjtEq.mjEQ_JOINT]
+    passive = ~np.isin(model.dof_jntid, [*actuators.joint, *tied])
+    unfit = set(model.dof_treeid[passive])
+    random, data = np.random.default_rng(0), task.start(None)
+    for _ in range(POSES_TRIED if set(tree_of.values()) - unfit else 0):
+        for joint in actuators.joint[motors]:
+            ends = model.jnt_range[joint] if model.jnt_limited[joint] else (-math.pi, math.pi)
+            data.qpos[model.jnt_qposadr[joint]] = random.uniform(*ends)
+        hold = actuators.hold(data)
+        unfit |= {tree_of[c] for c in motors if not task.limits.low[c] < hold[c] < task.limits.high[c]}
+    return [control for control in motors if tree_of[control] not in unfit]

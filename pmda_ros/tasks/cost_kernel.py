@@ -1,0 +1,161 @@
+"""The compiled cost of one state. The terms are data, so a change of weight or target needs no compiler."""
+
+import math
+
+from pmda_ros.native.basics import real_at
+from pmda_ros.native.jit import by_address, compiled
+from pmda_ros.native.record import IntMatrix, Ints, Matrix, Record, Vector
+from pmda_ros.physics.library import mj_geomDistance, mju_mat2Quat, mju_subQuat
+
+PLAIN, ANGLE, QUATERNION = range(3)  # how a component is compared; QUATERNION marks the first of four
+QUADRATIC, L2, SMOOTH_L2, AT_LEAST, AT_MOST = range(5)
+FAR = 1e3  # metres
+PENALTY = 10.0  # a violation of one margin multiplies the cost scale by this
+
+
+class Costs(Record):
+    """Bound to one mjData. Fields that end in `_at` hold addresses of doubles."""
+
+    model: int
+    data: int
+    qpos: Vector
+    qvel: Vector
+    ctrl: Vector
+    sensordata: Vector
+    geom_xpos: Matrix
+    geom_radius: Vector  # of the bounding sphere; 0 for a plane
+
+    first: Ints  # (terms + 1,): each term's components
+    norm: Ints
+    weight: Vector
+    smoothing: Vector
+    value_at: Ints  # (components,)
+    target_at: Ints
+    comparison: Ints
+
+    derived: Vector
+    rotations: IntMatrix  # rows: derived index, matrix address, target address, whether that is a matrix
+    quaternions: Matrix  # (2, 4): scratch
+    clearances: IntMatrix  # rows: derived index, first pair, end pair, address of a distance that is enough or 0
+    pairs: IntMatrix  # (pairs, 2): geoms
+    functions: IntMatrix  # rows: derived index, address, first param, end param
+    params: Vector
+
+    forbidden: IntMatrix  # (pairs, 2): geoms that may not touch
+    margin: Vector  # (pairs,)
+    limit_at: Ints  # (limits,)
+    limit: Matrix  # rows: low, high, the excess that counts as one margin
+
+    by_term: Vector  # results: each term's cost,
+    square: Vector  # and its squared distance to the target
+
+
+@by_address
+def call_function(address: int, qpos: Vector, qvel: Vector, ctrl: Vector, sensordata: Vector, params: Vector) -> float:
+    raise NotImplementedError
+
+
+@compiled
+def geom_gap(costs: Costs, first: int, second: int, enough: float) -> float:
+    """Return the signed distance between two geoms, or `enough` if it is greater."""
+    radius, centre = costs.geom_radius, costs.geom_xpos
+    if radius[first] > 0.0 and radius[second] > 0.0:
+        apart = 0.0
+        for axis in range(3):
+            apart += (centre[first, axis] - centre[second, axis]) ** 2
+        if apart > (enough + radius[first] + radius[second]) ** 2:
+            return enough
+    return mj_geomDistance(costs.model, costs.data, first, second, enough, 0)
+
+
+@compiled
+def _derive(costs: Costs) -> None:
+    derived = costs.derived
+    for row in range(len(costs.rotations)):
+        own, target = costs.quaternions[0].ctypes.data, costs.quaternions[1].ctypes.data
+        mju_mat2Quat(own, costs.rotations[row, 1])
+        if costs.rotations[row, 3]:
+            mju_mat2Quat(target, costs.rotations[row, 2])
+        else:
+            for i in range(4):
+                costs.quaternions[1, i] = real_at(costs.rotations[row, 2] + 8 * i)
+        mju_subQuat(derived[costs.rotations[row, 0] :].ctypes.data, own, target)
+    for row in range(len(costs.clearances)):
+        least = max(real_at(costs.clearances[row, 3]), 0.0) if costs.clearances[row, 3] else FAR
+        for pair in range(costs.clearances[row, 1], costs.clearances[row, 2]):
+            least = min(least, geom_gap(costs, costs.pairs[pair, 0], costs.pairs[pair, 1], max(least, 0.0)))
+        derived[costs.clearances[row, 0]] = least
+    for row in range(len(costs.functions)):
+        params = costs.params[costs.functions[row, 2] : costs.functions[row, 3]]
+        derived[costs.functions[row, 0]] = call_function(
+            costs.functions[row, 1], costs.qpos, costs.qvel, costs.ctrl, costs.sensordata, params
+        )
+
+
+@compiled
+def task_cost(costs: Costs) -> float:
+    """Return the sum of the terms. The mjData's position and velocity stages must be current."""
+    if len(costs.derived):
+        _derive(costs)
+    value_at, target_at, comparison, first = costs.value_at, costs.target_at, costs.comparison, costs.first
+    total = 0.0
+    for term in range(len(costs.norm)):
+        norm = costs.norm[term]
+        square = excess = 0.0
+        flipped_until = 0
+        for i in range(first[term], first[term + 1]):
+            if comparison[i] == QUATERNION:
+                # q and -q are one rotation.
+                dot = 0.0
+                for part in range(i, i + 4):
+                    dot += real_at(value_at[part]) * real_at(target_at[part])
+                flipped_until = i + 4 if dot < 0.0 else 0
+            error = (-real_at(value_at[i]) if i < flipped_until else real_at(value_at[i])) - real_at(target_at[i])
+            if comparison[i] == ANGLE:
+                error -= math.tau * math.floor(error / math.tau + 0.5)
+            if (norm == AT_LEAST and error > 0.0) or (norm == AT_MOST and error < 0.0):
+                error = 0.0
+            square += error * error
+            excess += abs(error)
+        if norm == QUADRATIC:
+            size = square
+        elif norm == L2:
+            size = math.sqrt(square)
+        elif norm == SMOOTH_L2:
+            size = math.sqrt(square + costs.smoothing[term] ** 2) - costs.smoothing[term]
+        else:
+            size = excess
+        costs.square[term], costs.by_term[term] = square, costs.weight[term] * size
+        total += costs.by_term[term]
+    return total
+
+
+@compiled
+def least_forbidden_gap(costs: Costs) -> float:
+    least = FAR
+    for pair in range(len(costs.forbidden)):
+        least = min(least, geom_gap(costs, costs.forbidden[pair, 0], costs.forbidden[pair, 1], max(least, 0.0)))
+    return least
+
+
+@compiled
+def planning_cost(costs: Costs) -> float:
+    """Return the task's cost, raised steeply where a limit or a contact margin is broken.
+
+    A penalty, unlike a refusal, leaves a way out for a robot that starts inside one. It grows with the task's own
+    cost, so that no choice of weights or units can outbid it.
+    """
+    cost = task_cost(costs)
+    violation = 0.0
+    for pair in range(len(costs.forbidden)):
+        margin = costs.margin[pair]
+        violation += (1.0 - geom_gap(costs, costs.forbidden[pair, 0], costs.forbidden[pair, 1], margin) / margin) ** 2
+    for row in range(len(costs.limit_at)):
+        value = real_at(costs.limit_at[row])
+        violation += (max(0.0, costs.limit[row, 0] - value, value - costs.limit[row, 1]) / costs.limit[row, 2]) ** 2
+    if violation > 0.0:
+        scale = abs(cost)
+        for weight in costs.weight:
+            scale += 0.1 * weight
+        cost += PENALTY * scale * violation
+    return cost

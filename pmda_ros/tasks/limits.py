@@ -1,0 +1,104 @@
+"""What plans must keep to: the limits of each control, of the joints, and the contacts that are forbidden."""
+
+import math
+
+import mujoco
+import numpy as np
+
+from pmda_ros.errors import unknown_name
+from pmda_ros.native.record import IntMatrix, Vector
+from pmda_ros.physics.actuators import Actuators
+from pmda_ros.physics.geom_pairs import colliding_pairs
+from pmda_ros.physics.names import is_scalar_joint, joint_names
+from pmda_ros.tasks.document import Document
+from pmda_ros.tasks.schema import TaskFile
+from pmda_ros.tasks.signals import pairs_between
+
+SOFT_SPEED_SHARE = 0.9  # penalties begin this far into a velocity limit
+SOFT_RANGE_SHARE = 0.02  # and this share of a joint's range before its end
+
+
+class Limits:
+    """Arrays are by control, in the joints' own units, and infinite where there is no limit."""
+
+    def __init__(
+        self, spec: TaskFile, model: mujoco.MjModel, actuators: Actuators, start: mujoco.MjData, document: Document
+    ) -> None:
+        self._spec, self._model, self._document = spec, model, document
+        self._names = joint_names(model)
+        self._valid = self._names + actuators.names
+        scale = spec.robot.speed_scale
+        self.velocity, self.acceleration, self.effort, self.command_rate = (
+            np.array([self._stated(key, name) for name in actuators.names]) * share
+            for key, share in (
+                ("max_velocity", scale),
+                ("max_acceleration", scale),
+                ("max_effort", 1),
+                ("max_command_rate", 1),
+            )
+        )
+        self.low, self.high = self._ctrl_range(actuators)
+        self.soft = self._soft_limits()
+        pairs = colliding_pairs(model) if spec.allow_contact is not True else np.zeros((0, 2), np.int64)
+        self.forbidden = self._forbidden(pairs)
+        self.forbids_all = spec.allow_contact is not True and len(self.forbidden) == len(pairs)
+        self.margin = np.array([self._margin(start, *pair) for pair in self.forbidden])
+
+    def _stated(self, key: str, name: str) -> float:
+        """Return the task file's limit, else the model's `<numeric name="max_velocity/JOINT">`."""
+        stated = getattr(self._spec.robot, key)
+        if isinstance(stated, dict):
+            with self._document.blame("robot", key):
+                for unknown in stated.keys() - self._valid:
+                    raise unknown_name("joint", unknown, self._valid)
+            stated = stated.get(name)
+        numeric = mujoco.mj_name2id(self._model, mujoco.mjtObj.mjOBJ_NUMERIC, f"{key}/{name}")
+        return float(stated or (self._model.numeric(numeric).data[0] if numeric >= 0 else 0) or math.inf)
+
+    def _ctrl_range(self, actuators: Actuators) -> tuple[Vector, Vector]:
+        low, high, model = actuators.low.copy(), actuators.high.copy(), self._model
+        for control, (kind, joint, unit) in enumerate(
+            zip(actuators.kind, actuators.joint, actuators.unit, strict=True)
+        ):
+            bound = {"velocity": self.velocity, "effort": self.effort}.get(kind)
+            ends = np.array([-1, 1]) * (math.inf if bound is None else bound[control])
+            if kind == "position" and joint >= 0 and model.jnt_limited[joint]:
+                ends = model.jnt_range[joint]
+            low[control], high[control] = np.clip([low[control], high[control]], *np.sort(ends / unit))
+        return low, high
+
+    def _soft_limits(self) -> list[tuple[str, int, float, float, float]]:
+        """Return (field, index, low, high, unit of excess) for joints with a speed limit.
+
+        Those are a machine's joints, which must not hit their stops either. Other joints, such as a simulated
+        walker's, may lean on them.
+        """
+        model, rows = self._model, []
+        for joint, name in enumerate(self._names):
+            speed = self._stated("max_velocity", name) * self._spec.robot.speed_scale
+            if speed == math.inf or not is_scalar_joint(model, joint):
+                continue
+            soft = SOFT_SPEED_SHARE * speed
+            rows.append(("qvel", int(model.jnt_dofadr[joint]), -soft, soft, speed - soft))
+            if model.jnt_limited[joint]:
+                low, high = model.jnt_range[joint]
+                inset = min(SOFT_RANGE_SHARE * (high - low), 0.02)
+                rows.append(("qpos", int(model.jnt_qposadr[joint]), low + inset, high - inset, inset))
+        return rows
+
+    def _forbidden(self, pairs: IntMatrix) -> IntMatrix:
+        allowed: set[tuple[int, int]] = set()
+        if isinstance(self._spec.allow_contact, list):
+            with self._document.blame("allow_contact"):
+                allowed.update(
+                    pair for sides in self._spec.allow_contact for pair in pairs_between(self._model, *sides)
+                )
+        return pairs[[tuple(pair) not in allowed for pair in pairs.tolist()]] if allowed else pairs
+
+    def _margin(self, start: mujoco.MjData, first: int, second: int) -> float:
+        """Parts of one robot that are built close together get a smaller margin, or they would always be penalised."""
+        model, margin = self._model, self._spec.contact_margin
+        roots = model.body_rootid[model.geom_bodyid[[first, second]]]
+        if roots[0] != roots[1]:
+            return margin
+        return float(np.clip(0.5 * mujoco.mj_geomDistance(model, start, first, second, 2 * margin, None), 1e-3, margin))

@@ -1,0 +1,217 @@
+"""The compiled step of a MuJoCo task.
+
+A level of the tree is a stretch of the horizon. Its action is an offset from the reference inputs (the last plan),
+in half-ranges, reached by a ramp from the level before. Since the reference keeps every planning step, shifting a
+plan in time loses nothing.
+
+A state is MuJoCo's integration state, a serial number, the last action, and a trace of the stretch that led to it:
+one row per step of inputs, ctrl and the position of the drawn point.
+"""
+
+import math
+
+from pmda_ros.native.basics import clip, copy, fill, real_at
+from pmda_ros.native.jit import Callback, compiled
+from pmda_ros.native.record import Ints, Matrix, Vector
+from pmda_ros.native.stream import normal
+from pmda_ros.physics.library import INTEGRATION, mj_getState, mj_mulM, mj_resetData, mj_setState, mj_step1, mj_step2
+from pmda_ros.search.path import Path
+from pmda_ros.search.problem import DIVERGED, OK, OUT_OF_TIME, Problem, out_of_time
+from pmda_ros.tasks.channels import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, Channels
+from pmda_ros.tasks.cost_kernel import Costs, planning_cost
+
+RUNAWAY_SPEED = 1e4  # rad/s or m/s, summed over the joints
+TRACKING_STEPS = 2.0  # the time constant of JOINT_VELOCITY
+
+
+class RobotProblem(Problem):
+    model: int
+    data: int
+    costs: Costs
+    channels: Channels
+    timestep: float
+    terminal_steps: float
+    boundaries: Ints  # (depth + 1,): each level's first step
+    reference: Matrix  # (steps, controls)
+    ctrl_noise: Vector
+    qvel_noise: float
+    drawn_at: int  # address of the point whose path is traced
+
+    physics_size: int  # of MuJoCo's part of a state
+    ctrl_at: int  # where ctrl lies in that part
+    serial: float  # of the state that the mjData holds
+    next_serial: float
+    stepping: bool  # still set on entry if a MuJoCo error cut the last call short
+    warnings: Ints  # mjData's counters
+    inputs: Vector  # scratch (controls,)
+    acceleration: Vector  # scratch (nv,)
+    force: Vector
+    qfrc_bias: Vector
+    qfrc_passive: Vector
+    qfrc_gravcomp: Vector
+    qfrc_applied: Vector
+
+
+@compiled
+def _track_velocities(problem: RobotProblem) -> None:
+    channels, qvel, ctrl = problem.channels, problem.costs.qvel, problem.costs.ctrl
+    for control in range(len(ctrl)):
+        if channels.mode[control] == JOINT_VELOCITY:
+            dof, most = channels.dof[control], channels.input_rate[control]
+            wanted = (problem.inputs[control] - qvel[dof]) / (TRACKING_STEPS * problem.timestep)
+            problem.acceleration[dof] = clip(wanted, -most, most)
+    mj_mulM(problem.model, problem.data, problem.force.ctypes.data, problem.acceleration.ctypes.data)
+    for control in range(len(ctrl)):
+        if channels.mode[control] == JOINT_VELOCITY:
+            dof, change = channels.dof[control], channels.ctrl_rate[control] * problem.timestep
+            force = problem.force[dof] + problem.qfrc_bias[dof] - problem.qfrc_passive[dof] - problem.qfrc_applied[dof]
+            force -= channels.compensated[control] * problem.qfrc_gravcomp[dof]
+            wanted = clip(force / channels.force_per_ctrl[control], ctrl[control] - change, ctrl[control] + change)
+            ctrl[control] = clip(wanted, channels.ctrl_low[control], channels.ctrl_high[control])
+
+
+@compiled
+def _drive(problem: RobotProblem, step: int, before: Vector, action: Vector, blend: float) -> None:
+    """Set the inputs and ctrl of one planning step, within every limit."""
+    channels, ctrl, inputs, timestep = problem.channels, problem.costs.ctrl, problem.inputs, problem.timestep
+    for control in range(len(ctrl)):
+        low, high = channels.input_low[control], channels.input_high[control]
+        offset = before[control] + blend * (action[control] - before[control])
+        wanted = clip(problem.reference[step, control] + 0.5 * (high - low) * offset, low, high)
+        change = channels.input_rate[control] * timestep
+        if channels.mode[control] == SETPOINT_RATE:
+            # No faster than it can brake before the end of its range.
+            above = max(channels.ctrl_high[control] - ctrl[control], 0.0)
+            beneath = max(ctrl[control] - channels.ctrl_low[control], 0.0)
+            rate = channels.input_rate[control]
+            wanted = min(wanted, math.sqrt(change * change + 2.0 * rate * above) - change)
+            wanted = max(wanted, change - math.sqrt(change * change + 2.0 * rate * beneath))
+        inputs[control] = clip(wanted, inputs[control] - change, inputs[control] + change)
+        if channels.mode[control] == DIRECT:
+            ctrl[control] = inputs[control]
+        elif channels.mode[control] == SETPOINT_RATE:
+            moved = ctrl[control] + inputs[control] * timestep
+            ctrl[control] = clip(moved, channels.ctrl_low[control], channels.ctrl_high[control])
+    if channels.tracks:
+        _track_velocities(problem)
+
+
+@compiled
+def _advance_noisily(problem: RobotProblem, commanded: Vector) -> None:
+    ctrl, qvel = problem.costs.ctrl, problem.costs.qvel
+    for control in range(len(ctrl)):
+        ctrl[control] += problem.ctrl_noise[control] * normal(problem.stream)
+    mj_step2(problem.model, problem.data)
+    copy(ctrl, commanded)
+    for dof in range(len(qvel) if problem.qvel_noise > 0.0 else 0):
+        qvel[dof] += problem.qvel_noise * normal(problem.stream)
+
+
+@compiled
+def _warning_sum(problem: RobotProblem) -> int:
+    total = 0
+    for counter in problem.warnings:
+        total += counter
+    return total
+
+
+@compiled
+def _run_stretch(problem: RobotProblem, before: Vector, action: Vector, depth: int, trace: Vector) -> int:
+    costs, controls = problem.costs, len(action)
+    first, last = problem.boundaries[depth], problem.boundaries[depth + 1]
+    noisy = problem.stochastic and not problem.noiseless
+    total = cost = 0.0
+    for step in range(first, last):
+        if out_of_time(problem):
+            return OUT_OF_TIME
+        _drive(problem, step, before, action, (step + 1 - first) / (last - first) if depth else 1.0)
+        row = (step - first) * (2 * controls + 3)
+        for control in range(controls):
+            trace[row + control], trace[row + controls + control] = problem.inputs[control], costs.ctrl[control]
+        # The second half of one step and the first of the next leave sensors and body poses current, at no cost.
+        problem.steps += 1
+        if noisy:
+            _advance_noisily(problem, trace[row + controls : row + 2 * controls])
+        else:
+            mj_step2(problem.model, problem.data)
+        speed = 0.0
+        for velocity in costs.qvel:
+            speed += abs(velocity)
+        if not speed < RUNAWAY_SPEED:
+            return DIVERGED
+        mj_step1(problem.model, problem.data)
+        for axis in range(3):
+            trace[row + 2 * controls + axis] = real_at(problem.drawn_at + 8 * axis)
+        cost = planning_cost(costs)
+        total += cost
+    if depth == problem.depth - 1:
+        total += problem.terminal_steps * cost
+    problem.reward = -total / (len(problem.reference) + problem.terminal_steps)
+    return OK
+
+
+@Callback
+def step_robot(problem: RobotProblem, state: Vector, action: Vector, depth: int, successor: Vector) -> int:
+    serial, controls = problem.physics_size, len(action)
+    action_at, inputs_at, trace_at = serial + 1, serial + 1 + controls, serial + 1 + 2 * controls
+    if problem.stepping:
+        mj_resetData(problem.model, problem.data)
+    problem.stepping = True
+    warnings = _warning_sum(problem)
+    held, problem.serial = problem.serial, math.nan
+    if state[serial] != held:
+        mj_setState(problem.model, problem.data, state.ctypes.data, INTEGRATION)
+        mj_step1(problem.model, problem.data)
+    copy(problem.inputs, state[inputs_at:trace_at])
+    status = _run_stretch(problem, state[action_at:inputs_at], action, depth, successor[trace_at:])
+    problem.stepping = False
+    if status != OK:
+        return status
+    if _warning_sum(problem) != warnings:
+        return DIVERGED
+    mj_getState(problem.model, problem.data, successor.ctypes.data, INTEGRATION)
+    problem.next_serial += 1.0
+    successor[serial] = problem.serial = problem.next_serial
+    copy(successor[action_at:inputs_at], action)
+    copy(successor[inputs_at:trace_at], problem.inputs)
+    return OK
+
+
+@compiled
+def gather_trace(problem: RobotProblem, path: Path, rows: Matrix) -> None:
+    """Fill rows 1.. with a path's trace, and row 0 with what came before it."""
+    controls, width = len(problem.inputs), rows.shape[1]
+    trace_at = problem.physics_size + 1 + 2 * controls
+    for depth in range(problem.depth):
+        first = problem.boundaries[depth]
+        for step in range(problem.boundaries[depth + 1] - first):
+            copy(
+                rows[1 + first + step], path.states[depth + 1, trace_at + step * width : trace_at + (step + 1) * width]
+            )
+    copy(rows[0], rows[1])
+    copy(rows[0], problem.start[trace_at : trace_at + 2 * controls])
+
+
+@compiled
+def begin_plan(problem: RobotProblem, source: int, earlier: Matrix, shift: float, warm: bool) -> None:
+    """Start from the mjData at `source`, and carry on the rows of an earlier plan from `shift` steps into it."""
+    channels, start, controls = problem.channels, problem.start, len(problem.inputs)
+    inputs_at = problem.physics_size + 1 + controls
+    last = len(earlier) - 1
+    for step in range(-1, len(problem.reference)):
+        place = min(shift + step + 1, last)
+        row = min(int(place), last - 1)
+        for control in range(controls):
+            value = earlier[row, control] + (place - row) * (earlier[row + 1, control] - earlier[row, control])
+            if step < 0:
+                start[inputs_at + control] = start[inputs_at + controls + control] = value
+                ctrl = earlier[row, controls + control]
+                ctrl += (place - row) * (earlier[row + 1, controls + control] - ctrl)
+                start[inputs_at + 2 * controls + control] = ctrl
+            else:
+                middle = 0.5 * (channels.input_low[control] + channels.input_high[control])
+                problem.reference[step, control] = value if warm else middle
+    mj_getState(problem.model, source, start.ctypes.data, INTEGRATION)
+    copy(start[problem.ctrl_at :], start[inputs_at + 2 * controls : inputs_at + 3 * controls])
+    fill(start[problem.physics_size : inputs_at], 0.0)
+    problem.serial = math.nan

@@ -1,0 +1,74 @@
+"""Building the Problem of a MuJoCo task, one per worker."""
+
+import ctypes
+import math
+
+import mujoco
+import numpy as np
+
+from pmda_ros.native.record import Ints
+from pmda_ros.physics.library import INTEGRATION
+from pmda_ros.tasks.channels import Channels
+from pmda_ros.tasks.robot_kernel import RobotProblem, step_robot
+from pmda_ros.tasks.task import Task
+
+KNOT_SPACING = 1.4  # levels lengthen by this power: the near future is planned in finer detail
+SERIALS_PER_WORKER = 2.0**44
+
+
+def level_boundaries(steps: int, knots: int) -> Ints:
+    knots = min(knots, steps)
+    spare = (steps - knots) * np.linspace(0, 1, knots + 1) ** KNOT_SPACING
+    return np.arange(knots + 1) + np.round(spare).astype(np.int64)
+
+
+def drawn_point(task: Task) -> tuple[str, int]:
+    """Return the mjData field and index of the point that stands for the robot in pictures."""
+    terms = task.costs.terms
+    for term in ([terms[task.spec.goal]] if task.spec.goal else []) + list(terms.values()):
+        if term.spec.position:
+            field, index, _ = term.source.components[0]
+            return field, index // 3
+    return ("site_xpos", task.model.nsite - 1) if task.model.nsite else ("xipos", task.model.nbody - 1)
+
+
+def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: int) -> RobotProblem:
+    """`data` belongs to the planning model and becomes the Problem's own."""
+    model, spec = task.planning_model, task.spec
+    timestep, controls = model.opt.timestep, model.nu
+    steps = max(1, math.ceil(spec.horizon / timestep - 1e-6))
+    boundaries = level_boundaries(steps, spec.knots)
+    physics_size = mujoco.mj_stateSize(model, INTEGRATION)
+    trace_size = np.diff(boundaries).max() * (2 * controls + 3)
+    field, index = drawn_point(task)
+    # Each counter is a pair of 32-bit integers, `lastinfo` first.
+    warnings = (ctypes.c_int64 * len(data.warning)).from_address(data.warning.lastinfo.ctypes.data)
+    return RobotProblem(
+        start=np.zeros(physics_size + 1 + 2 * controls + trace_size),
+        low=-np.ones(controls),
+        high=np.ones(controls),
+        depth=len(boundaries) - 1,
+        discount=1.0,
+        stochastic=spec.noise.ctrl > 0 or spec.noise.qvel > 0,
+        reward_bound=0.0,
+        step=step_robot.address,
+        model=model._address,
+        data=data._address,
+        costs=task.costs.bind(model, data, task.limits),
+        channels=channels,
+        timestep=timestep,
+        terminal_steps=spec.terminal / timestep,
+        boundaries=boundaries,
+        reference=np.zeros((steps, controls)),
+        ctrl_noise=spec.noise.ctrl * (channels.ctrl_high - channels.ctrl_low) / 2,
+        qvel_noise=spec.noise.qvel * math.sqrt(timestep),
+        drawn_at=getattr(data, field)[index].ctypes.data,
+        physics_size=physics_size,
+        ctrl_at=mujoco.mj_stateSize(model, INTEGRATION & (int(mujoco.mjtState.mjSTATE_CTRL) - 1)),
+        next_serial=worker * SERIALS_PER_WORKER,
+        warnings=np.ctypeslib.as_array(warnings),
+        inputs=np.zeros(controls),
+        acceleration=np.zeros(model.nv),
+        force=np.zeros(model.nv),
+        **{name: getattr(data, name) for name in ("qfrc_bias", "qfrc_passive", "qfrc_gravcomp", "qfrc_applied")},
+    )

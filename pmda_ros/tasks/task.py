@@ -1,0 +1,88 @@
+"""A task: a model, its costs and its limits, read from a task file."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from pmda_ros.errors import InputError, unknown_name
+from pmda_ros.physics.actuators import Actuators
+from pmda_ros.physics.model_file import load_model
+from pmda_ros.physics.names import find, is_scalar_joint, joint_span
+from pmda_ros.physics.planning_model import choose_timestep, planning_model
+from pmda_ros.table import validate
+from pmda_ros.tasks.costs import CostTerms
+from pmda_ros.tasks.document import Document
+from pmda_ros.tasks.limits import Limits
+from pmda_ros.tasks.schema import TaskFile
+from pmda_ros.tasks.shipped import find_task
+
+
+class Task:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self.path, self.name = document.path, document.path.stem
+        self.spec = spec = validate(TaskFile, document.values, document.locate)
+        with document.blame("model"):
+            self.model = load_model(self.path.parent / Path(spec.model).expanduser())
+            if self.model.nu == 0:
+                raise InputError("the model has no actuators")
+        self.actuators = Actuators(self.model)
+        self.costs = CostTerms(spec.costs, self.model, self.actuators, document)
+        for key, name in [("goal", spec.goal), *(("success", name) for name in spec.success)]:
+            if name is not None and name not in spec.costs:
+                with document.blame(key):
+                    raise unknown_name("cost term", name, spec.costs)
+        try:
+            self.limits = Limits(spec, self.model, self.actuators, self.start(None), document)
+        except mujoco.FatalError as error:
+            raise InputError(f"{document.locate(['model'])}: MuJoCo cannot simulate the start: {error}") from None
+
+    def start(self, seed: int | None, model: mujoco.MjModel | None = None) -> mujoco.MjData:
+        """Return the state in which a simulated run starts, holding still; without a seed, the nominal one."""
+        model, start = model or self.model, self.spec.start
+        data = mujoco.MjData(model)
+        if start.keyframe or model.nkey:
+            with self._document.blame("start", "keyframe"):
+                mujoco.mj_resetDataKeyframe(
+                    model, data, find(model, start.keyframe, "keyframe")[1] if start.keyframe else 0
+                )
+            data.time = 0.0
+        for name, position in start.qpos.items():
+            with self._document.blame("start", "qpos", name):
+                span = joint_span(model, find(model, name, "joint")[1], "qpos")
+                if len(position) != len(span):
+                    raise InputError(f"should have {len(span)} numbers, not {len(position)}")
+            data.qpos[span] = position
+        if seed is not None and start.spread:
+            shifts = np.random.default_rng(seed).uniform(-start.spread, start.spread, model.njnt)
+            for joint in (joint for joint in range(model.njnt) if is_scalar_joint(model, joint)):
+                ends = model.jnt_range[joint] if model.jnt_limited[joint] else (-np.inf, np.inf)
+                address = model.jnt_qposadr[joint]
+                data.qpos[address] = np.clip(data.qpos[address] + shifts[joint], *ends)
+        mujoco.mj_normalizeQuat(model, data.qpos)
+        data.ctrl[:] = self.actuators.hold(data, sag=True)
+        mujoco.mj_forward(model, data)
+        return data
+
+    @functools.cached_property
+    def planning_model(self) -> mujoco.MjModel:
+        spec = self.spec
+        timestep = spec.timestep or choose_timestep(
+            self.model, self.actuators, self.start(None), spec.horizon, spec.period, spec.solver
+        )
+        model = planning_model(self.model, timestep, spec.solver)
+        if self.limits.forbids_all:
+            # The cost keeps every pair apart, so MuJoCo need not test them a second time.
+            model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
+        if not any(source.signal.kind in ("sensor", "function") for source in self.costs.sources()):
+            model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
+        return model
+
+
+def load_task(task: str | Path, overrides: Mapping[str, Any] | None = None) -> Task:
+    """Load a shipped task or a task file. `overrides` replaces its values by dotted key, such as `costs.reach.weight`."""
+    return Task(Document(find_task(task), overrides))
