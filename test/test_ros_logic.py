@@ -62,6 +62,14 @@ def test_state_is_matched_by_name_and_skips_what_is_not_finite(task):
     assert (state.missing(), data.qpos.tolist(), data.qvel.tolist()) == ([], [1, 2], [3, 0])
 
 
+def test_a_free_joint_is_refused():
+    model = mujoco.MjModel.from_xml_string(
+        SLIDERS.replace('name="b" type="slide"', 'name="b" type="free"').replace('<motor joint="b"', '<motor joint="a"')
+    )
+    with pytest.raises(InputError, match="joint 'b' is free"):
+        RobotState(model, Clock(), timeout=1)
+
+
 def test_simulated_time_runs_on_briefly_and_a_jump_back_drops_the_state(task):
     clock = SimulatedClock()
     state = RobotState(task.model, clock, timeout=0.1)

@@ -9,14 +9,14 @@ import mujoco
 
 from pmda_ros.control.clocks import Clock
 from pmda_ros.errors import InputError
-from pmda_ros.physics.names import joint_names
+from pmda_ros.physics.names import is_scalar_joint, joint_names
 
 
 def measured_joints(model: mujoco.MjModel) -> list[str]:
     """Return the joints' names, in the order of qpos and qvel."""
     names = joint_names(model)
-    for name, kind in zip(names, model.jnt_type, strict=True):
-        if kind in (mujoco.mjtJoint.mjJNT_FREE, mujoco.mjtJoint.mjJNT_BALL):
+    for joint, name in enumerate(names):
+        if not is_scalar_joint(model, joint):
             raise InputError(f"joint {name!r} is free or a ball, and JointState carries only hinges and slides")
     return names
 
