@@ -125,7 +125,11 @@ class Controller:
         for problem in self._problems:
             begin_plan(problem, source._address, earlier[0].rows, shift, self._planner.warm)
         until = math.inf if deadline is None else began + deadline - WRAP_UP_SECONDS
-        path, simulations, spent = self._planner.search(self._no_offsets, until, steps or 0)
+        try:
+            path, simulations, spent = self._planner.search(self._no_offsets, until, steps or 0)
+        except PlanningError:
+            self.reset()  # the warm start may be the cause
+            raise
         rows = np.empty(self._rows_shape)
         gather_trace(self._problems[0], path, rows)
         self._schedules = (Schedule(start, earlier[0].timestep, rows, self._ramped), *(earlier if delay else ()))
@@ -160,7 +164,10 @@ class Controller:
         if not (np.isfinite(data.qpos).all() and np.isfinite(data.qvel).all()):
             raise PlanningError("the state is not finite")
         channels, controls = self._channels, self.task.model.nu
-        ctrl = np.clip(self.task.actuators.hold(data, sag=True), channels.ctrl_low, channels.ctrl_high)
+        try:
+            ctrl = np.clip(self.task.actuators.hold(data, sag=True), channels.ctrl_low, channels.ctrl_high)
+        except mujoco.FatalError as error:
+            raise PlanningError(f"MuJoCo failed on the state: {' '.join(str(error).split())}") from None
         rows = np.zeros(self._rows_shape)
         rows[:, :controls], rows[:, controls:-3] = np.where(channels.mode == DIRECT, ctrl, 0.0), ctrl
         rows[0, :controls] += np.where(channels.mode == JOINT_VELOCITY, data.qvel[channels.dof], 0.0)

@@ -87,8 +87,12 @@ class Actuators:
         model, scratch = self._model, self._scratch
         with self._lock:
             scratch.qpos[:], scratch.qvel[:] = data.qpos, 0.0
-            mujoco.mj_fwdPosition(model, scratch)
-            mujoco.mj_fwdVelocity(model, scratch)
+            try:
+                mujoco.mj_fwdPosition(model, scratch)
+                mujoco.mj_fwdVelocity(model, scratch)
+            except mujoco.FatalError:
+                mujoco.mj_resetData(model, scratch)  # an error leaves its stack in use
+                raise
             ctrl = np.zeros(model.nu)
             for control in (c for c, kind in enumerate(self.kind) if kind == "position"):
                 actuator = self.actuator[control]

@@ -106,7 +106,7 @@ class _Binder:
     def _address(self, component: Component, derived_from: int = 0) -> int:
         if component.field == "derived":
             return int(self._derived.ctypes.data + 8 * (derived_from + component.index))
-        return int(getattr(self._data, component.field).ctypes.data + 8 * component.index)
+        return int(getattr(self._data, component.field).ctypes.data + 8 * int(component.index))
 
     def _place(self, source: Source, enough_at: int = 0, frame_target: tuple[int, bool] = (0, False)) -> list[int]:
         """Return the addresses of a signal's components, and schedule what it derives."""

@@ -106,7 +106,7 @@ class TaskFile(Table):
         min_length=1, max_length=256, description="Named terms; a step costs the sum of weight × norm(signal - target)."
     )
     horizon: float = Field(1.0, ge=0.001, le=60, description="Seconds that a plan looks ahead.")
-    period: float = Field(0.02, ge=0.0005, le=10, description="Seconds between plans.")
+    period: float = Field(0.02, ge=0.0005, le=10, validate_default=True, description="Seconds between plans.")
     knots: int = Field(6, ge=1, le=64, description="Stretches of the horizon; each is one level of the tree.")
     terminal: float = Field(0.0, ge=0, le=60, description="The last step's cost counts for this many more seconds.")
     timestep: float | None = Field(
@@ -139,7 +139,7 @@ class TaskFile(Table):
     @classmethod
     def _within_horizon(cls, period: float, info: Any) -> float:
         if period > info.data.get("horizon", period):
-            raise ValueError("should not exceed the horizon")
+            raise ValueError(f"{period:g} s should not exceed the horizon")
         return period
 
     @field_validator("timestep")
