@@ -1,0 +1,33 @@
+"""`pmda bench`: the experiments by name."""
+
+import argparse
+import importlib
+
+from rich.console import Console
+from rich.table import Table
+
+from pmda_ros.errors import InputError, unknown_name
+
+# Each is a module of pmda_ros.bench with `run(quick)`, which yields its tables as they are ready.
+EXPERIMENTS = {
+    "realtime": "physics steps per second against mujoco.rollout, lateness of plans, and start-up time",
+}
+
+
+def main(arguments: argparse.Namespace) -> int:
+    console = Console()
+    if arguments.list:
+        listing = Table.grid(padding=(0, 2))
+        for row in EXPERIMENTS.items():
+            listing.add_row(*row)
+        console.print(listing)
+        return 0
+    if arguments.name is None:
+        raise InputError("name an experiment; `pmda bench --list` shows them")
+    if arguments.name not in EXPERIMENTS:
+        raise unknown_name("experiment", arguments.name, EXPERIMENTS)
+    # No spinner: its thread would take the GIL in the middle of a measurement.
+    Console(stderr=True).print(f"Running {arguments.name}; leave the computer otherwise idle.")
+    for table in importlib.import_module(f"pmda_ros.bench.{arguments.name}").run(arguments.quick):
+        console.print(table)
+    return 0

@@ -1,0 +1,21 @@
+"""`pmda bench` lists its experiments, and each runs. The figures themselves depend on the computer."""
+
+import re
+
+import pytest
+
+from pmda_ros.cli.bench import EXPERIMENTS
+from pmda_ros.cli.main import main
+
+
+def test_the_list_names_every_experiment(capsys):
+    assert main(["bench", "--list"]) == 0
+    assert set(EXPERIMENTS) <= set(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_a_quick_run_prints_finite_figures(capsys, name):
+    assert main(["bench", name, "--quick"]) == 0
+    output = capsys.readouterr().out
+    assert re.search(r"\d\.\d", output)
+    assert not re.search(r"\b(nan|inf)\b", output)
