@@ -1,0 +1,104 @@
+"""The compiled cost terms against NumPy."""
+
+import mujoco
+import numpy as np
+import pytest
+from task_files import write_task
+
+from pmda_ros import load_task
+from pmda_ros.tasks.meter import Meter
+
+MODEL = """
+<mujoco>
+  <worldbody>
+    <body name="cart"><joint name="x" type="slide" axis="1 0 0"/><geom name="hub" size="0.1"/>
+      <body name="rotor" pos="0 0 0.5"><joint name="spin" axis="0 0 1"/><geom size="0.05"/>
+        <site name="tip" pos="0.3 0 0"/>
+      </body>
+    </body>
+    <body name="ball" pos="1 0 0"><freejoint/><geom name="shell" size="0.2"/></body>
+  </worldbody>
+  <actuator><motor joint="x" ctrlrange="-9 9"/><motor name="turn" joint="spin" ctrlrange="-9 9"/></actuator>
+  <sensor><jointvel name="tacho" joint="spin"/></sensor>
+</mujoco>
+"""
+FUNCTION = (
+    "def wobble(qpos, qvel, ctrl, sensordata, params):\n    return params[0] * qpos[0] * qvel[1] + sensordata[0]\n"
+)
+
+
+def tip(data):
+    return np.array([data.qpos[0] + 0.3 * np.cos(data.qpos[1]), 0.3 * np.sin(data.qpos[1]), 0.5])
+
+
+def gap(data):
+    return np.linalg.norm(data.qpos[2:5] - [data.qpos[0], 0, 0]) - 0.3
+
+
+def turn_between(first, second):
+    return 2 * np.arccos(abs(np.dot(first, second)))
+
+
+def yawed(angle):
+    return [np.cos(angle / 2), 0, 0, np.sin(angle / 2)]
+
+
+CASES = {
+    "quadratic": ({"qpos": "x", "target": 0.5, "weight": 3}, lambda d: 3 * (d.qpos[0] - 0.5) ** 2),
+    "on_the_circle": ({"qpos": "spin", "target": 3}, lambda d: np.angle(np.exp(1j * (d.qpos[1] - 3))) ** 2),
+    "all": ({"qvel": "all"}, lambda d: d.qvel @ d.qvel),
+    "names": ({"qvel": ["spin", "x"], "target": [1, 2]}, lambda d: (d.qvel[1] - 1) ** 2 + (d.qvel[0] - 2) ** 2),
+    "ctrl": ({"ctrl": "turn"}, lambda d: d.ctrl[1] ** 2),
+    "l2": ({"position": "tip", "target": [1, 2, 3], "norm": "l2"}, lambda d: np.linalg.norm(tip(d) - [1, 2, 3])),
+    "smooth_l2": (
+        {"position": "tip", "norm": "smooth_l2", "smoothing": 0.2},
+        lambda d: np.hypot(np.linalg.norm(tip(d)), 0.2) - 0.2,
+    ),
+    "at_least": ({"qvel": "all", "target": 0.5, "norm": "at_least"}, lambda d: np.maximum(0.5 - d.qvel, 0).sum()),
+    "at_most": ({"qvel": "all", "target": 0.5, "norm": "at_most"}, lambda d: np.maximum(d.qvel - 0.5, 0).sum()),
+    "signal_as_target": (
+        {"position": "tip", "index": [0, 2], "target": {"position": "ball"}},
+        lambda d: ((tip(d) - d.qpos[2:5])[[0, 2]] ** 2).sum(),
+    ),
+    "orientation": ({"orientation": "ball", "target": [0, 0, 1]}, lambda d: turn_between(d.qpos[5:], yawed(1)) ** 2),
+    "two_orientations": (
+        {"orientation": "ball", "target": {"orientation": "tip"}, "norm": "l2"},
+        lambda d: turn_between(d.qpos[5:], yawed(d.qpos[1])),
+    ),
+    "sensor": ({"sensor": "tacho", "target": 1}, lambda d: (d.qvel[1] - 1) ** 2),
+    "clearance": ({"clearance": ["hub", "shell"], "target": 2}, lambda d: max(2 - gap(d), 0)),
+    "function": (
+        {"function": "own.py:wobble", "params": [0.5]},
+        lambda d: (0.5 * d.qpos[0] * d.qvel[1] + d.qvel[1]) ** 2,
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def task(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("costs")
+    (folder / "own.py").write_text(FUNCTION)
+    return load_task(write_task(folder, MODEL, costs={name: term for name, (term, _) in CASES.items()}))
+
+
+def random_states(model):
+    random, data = np.random.default_rng(0), mujoco.MjData(model)
+    for _ in range(30):
+        for field in (data.qpos, data.qvel, data.ctrl):
+            field[:] = random.normal(size=len(field))
+        data.qpos[1] *= 10
+        mujoco.mj_normalizeQuat(model, data.qpos)
+        yield data
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_term_agrees_with_numpy(task, name):
+    meter, (_, oracle) = Meter(task), CASES[name]
+    for data in random_states(task.model):
+        assert meter.read(data).costs[meter.names.index(name)] == pytest.approx(oracle(data), abs=1e-7)
+
+
+def test_a_weight_and_a_target_can_change(task):
+    meter, data = Meter(task), next(random_states(task.model))
+    meter.set_cost("quadratic", weight=7, target=-1)
+    assert meter.read(data).costs[0] == pytest.approx(7 * (data.qpos[0] + 1) ** 2)

@@ -1,0 +1,93 @@
+"""Compiled stepping against MuJoCo's Python bindings."""
+
+import copy
+
+import mujoco
+import numpy as np
+import pytest
+from task_files import write_task
+
+from pmda_ros import Controller, load_task
+from pmda_ros.control.planner import Planner
+from pmda_ros.physics.library import INTEGRATION
+from pmda_ros.search.settings import PLANNER_NAMES, PlannerSettings
+from pmda_ros.tasks.channels import channels_of
+from pmda_ros.tasks.meter import Meter
+from pmda_ros.tasks.robot_kernel import begin_plan, gather_trace
+from pmda_ros.tasks.robot_problem import robot_problem
+
+# Contacts, a free joint, an actuator with a state of its own and a mocap body: all that a saved state must carry.
+PUSHER = """
+<mujoco>
+  <option timestep="0.005"/>
+  <worldbody>
+    <geom type="plane" size="2 2 0.1"/>
+    <body name="goal" mocap="true" pos="0.5 0 0.1"/>
+    <body pos="0 0 0.1"><joint name="x" type="slide" axis="1 0 0" damping="2"/><geom size="0.05" mass="1"/></body>
+    <body name="ball" pos="0.16 0.01 0.1"><freejoint/><geom size="0.1" mass="0.2"/></body>
+  </worldbody>
+  <actuator><general joint="x" gear="8" dyntype="filterexact" dynprm="0.05" ctrlrange="-1 1"/></actuator>
+</mujoco>
+"""
+PUSH = {"push": {"position": "ball", "target": {"position": "goal"}}, "effort": {"ctrl": "all", "weight": 0.01}}
+MOTOR_ARM = """
+<mujoco>
+  <worldbody>
+    <body><joint name="x" axis="0 1 0"/><geom type="capsule" fromto="0 0 0 0.3 0 0" size="0.02"/>
+      <body pos="0.3 0 0"><joint name="y" axis="0 1 0"/><geom type="capsule" fromto="0 0 0 0.3 0 0" size="0.02"/></body>
+    </body>
+  </worldbody>
+  <actuator><motor joint="x" ctrlrange="-20 20"/><motor joint="y" ctrlrange="-20 20"/></actuator>
+</mujoco>
+"""
+
+
+@pytest.fixture(scope="module", params=["cartpole", "arm_reach", "pusher", "motor_arm"])
+def task(request, tmp_path_factory):
+    own = {"pusher": {"xml": PUSHER, "costs": PUSH}, "motor_arm": {"xml": MOTOR_ARM}}.get(request.param)
+    return load_task(write_task(tmp_path_factory.mktemp("task"), **own) if own else request.param)
+
+
+def integration_state(model, data):
+    state = np.zeros(mujoco.mj_stateSize(model, INTEGRATION))
+    mujoco.mj_getState(model, data, state, INTEGRATION)
+    return state
+
+
+@pytest.mark.parametrize("name", PLANNER_NAMES)
+def test_the_states_of_the_best_path_are_those_of_mj_step(task, name):
+    model = task.planning_model
+    data, own_data = task.start(0, model), mujoco.MjData(model)
+    data.mocap_pos += 0.1
+    problem = robot_problem(task, channels_of(task), own_data, 0)
+    rows = np.zeros((len(problem.reference) + 1, 2 * model.nu + 3))
+    rows[:, model.nu : -3] = data.ctrl
+    begin_plan(problem, data._address, rows, 0.0, True)
+    path = (
+        Planner([problem], PlannerSettings(name=name), 0).search(np.zeros((problem.depth, model.nu)), steps=3000).path
+    )
+    gather_trace(problem, path, rows)
+    assert path.actions.any()
+    for depth, ctrls in enumerate(np.split(rows[1:, model.nu : -3], problem.boundaries[1:-1])):
+        for data.ctrl[:] in ctrls:
+            mujoco.mj_step(model, data)
+        state = integration_state(model, data)
+        np.testing.assert_allclose(path.states[depth + 1, : len(state)], state, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_plan_costs_what_playing_it_costs(task, threads):
+    model, meter = task.planning_model, Meter(task)
+    data = task.start(0, model)
+    before = copy.copy(data)
+    with Controller(task, threads=threads) as controller:
+        plan = controller.plan(data, steps=2000)
+    assert np.array_equal(integration_state(model, data), integration_state(model, before))
+    costs = []
+    while data.time < plan.end - 1e-6:
+        data.ctrl[:] = plan.action(data.time + (1 - 1e-6) * model.opt.timestep)
+        mujoco.mj_step(model, data)
+        costs.append(meter.read(data).costs.sum())
+    # The planner's cost also holds its penalties near limits, which only a task with such limits has.
+    penalised = len(task.limits.soft) or len(task.limits.forbidden)
+    assert plan.cost == pytest.approx(np.mean(costs), rel=0.05 if penalised else 1e-6)
