@@ -11,7 +11,7 @@ from pmda_ros import Controller, load_task
 from pmda_ros.control.planner import Planner
 from pmda_ros.physics.library import INTEGRATION
 from pmda_ros.search.settings import PLANNER_NAMES, PlannerSettings
-from pmda_ros.tasks.channels import channels_of
+from pmda_ros.tasks.channels import SETPOINT_RATE, channels_of
 from pmda_ros.tasks.meter import Meter
 from pmda_ros.tasks.robot_kernel import begin_plan, gather_trace
 from pmda_ros.tasks.robot_problem import robot_problem
@@ -69,8 +69,11 @@ def test_the_states_of_the_best_path_are_those_of_mj_step(task, name):
     gather_trace(problem, path, rows)
     assert path.actions.any()
     for depth, ctrls in enumerate(np.split(rows[1:, model.nu : -3], problem.boundaries[1:-1])):
-        for data.ctrl[:] in ctrls:
+        for after in ctrls:
+            # A ramped setpoint is traced as of the step's end, and MuJoCo reads it at the step's start.
+            data.ctrl[:] = np.where(problem.channels.mode == SETPOINT_RATE, data.ctrl, after)
             mujoco.mj_step(model, data)
+            data.ctrl[:] = after
         state = integration_state(model, data)
         np.testing.assert_allclose(path.states[depth + 1, : len(state)], state, rtol=1e-9, atol=1e-9)
 

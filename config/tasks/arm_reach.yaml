@@ -7,5 +7,6 @@ costs:
 goal: reach
 success: {reach: 0.01}
 allow_contact: false
+seconds: 4
 start: {spread: 0.1}
 robot: {speed_scale: 0.5, world_frame: base_link}

@@ -25,7 +25,7 @@ from pmda_ros.tasks.task import Task, load_task
 TASKS = ("cartpole", "arm_reach")
 TREES = ("pmda", "voot")
 THREADS = (1, 2)
-EPISODES = 3
+EPISODES = 1
 QUICK_SECONDS = 0.1
 FULL_PHYSICS = mujoco.mjtState.mjSTATE_FULLPHYSICS
 
@@ -126,7 +126,8 @@ def first_plan(task: str, environment: Mapping[str, str]) -> tuple[float, float]
 def closed_loop_tables(quick: bool) -> Iterator[Table]:
     case = ("task", "planner", "threads")
     speed = Table(*case, "search", "mujoco.rollout", "ratio", title="Physics steps per second")
-    speed.caption = "Same planning model, states and threads. The search also computes costs."
+    speed.caption = "Same planning model, states and threads. The search also computes costs, but runs without "
+    speed.caption += "MuJoCo's stage timers, which the Python bindings switch on."
     lateness = Table(*case, "plans", "p50", "p99", "max", title="Return after the deadline, ms")
     added = Table(*case, "p50", "p99", title="Controller.plan beyond its search, ms")
     for task, planner, threads in itertools.product(map(load_task, TASKS), TREES, THREADS):

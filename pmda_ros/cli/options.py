@@ -19,9 +19,9 @@ class RunOptions(Table):
     threads: int | None = Field(None, ge=1, le=256, description="search threads (default: all cores but one)")
     deadline: float | None = Field(None, gt=0, le=3600, description="seconds per plan (default: most of the period)")
     steps: int | None = Field(None, ge=1, lt=2**62, description="physics steps per plan, in place of a deadline")
-    overrides: dict[str, Any] = {}
-    node: dict[str, Any] = {}
-    sim: dict[str, Any] = {}
+    overrides: dict[str, Any] = Field({})
+    node: dict[str, Any] = Field({})
+    sim: dict[str, Any] = Field({})
 
 
 FLAGS = [name for name, field in RunOptions.model_fields.items() if field.description]

@@ -98,4 +98,6 @@ class Recorder:
         times, *columns = map(np.array, zip(*self._samples, strict=True))
         success = not self._touched and bool(self._last_astray < times[-1] - self._task.spec.success_seconds)
         plans = np.array(self._plans, float).reshape(-1, len(PlanRow._fields))
-        return Episode(self._task.name, planner, success, self._touched, self.meter.names, times, *columns, plans=plans)
+        qpos, qvel, ctrl, mocap, costs, distances = columns
+        verdict = (self._task.name, planner, success, self._touched, self.meter.names)
+        return Episode(*verdict, times, qpos, qvel, ctrl, mocap, costs, distances, plans)

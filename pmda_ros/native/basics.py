@@ -62,4 +62,4 @@ def fill(target: Vector, value: float) -> None:
 
 @compiled
 def clip(value: float, low: float, high: float) -> float:
-    return low if value < low else high if value > high else value
+    return low if value < low else min(value, high)

@@ -29,10 +29,15 @@ def _signature(function: Callable[..., Any]) -> Any:
     return numba_type(hints.pop("return"))(*map(numba_type, hints.values()))
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: bool) -> Function:
     """Compile on first call, to run without the GIL. Arrays that it is given stay owned by the caller."""
     with _own_cache(function):
-        return cast(Function, numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+        return cast(Function, numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile into each caller: for what runs at every physics step, where a call's array arguments cost too much."""
+    return compiled(function, forceinline=True)
 
 
 class Callback:

@@ -32,7 +32,7 @@ SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, None: ty
 def numba_type(annotation: Any) -> Any:
     if get_origin(annotation) is Annotated:
         return get_args(annotation)[1]
-    return SCALARS[annotation] if annotation in SCALARS else annotation._numba_type_
+    return getattr(annotation, "_numba_type_", None) or SCALARS[annotation]
 
 
 class RecordType(types.Type):

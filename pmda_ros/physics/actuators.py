@@ -49,7 +49,7 @@ class Actuators:
         load = np.abs(self._unclipped_hold(mujoco.MjData(model), sag=False))
         ranges = np.array(model.actuator_ctrlrange)
         for control in np.flatnonzero(~model.actuator_ctrllimited.astype(bool)):
-            ranges[control] = np.sort(self._implied_range(control, load[control]))
+            ranges[control] = np.sort(self._implied_range(int(control), load[control]))
         return ranges[:, 0].copy(), ranges[:, 1].copy()
 
     def _implied_range(self, control: int, load: float) -> Vector:

@@ -23,6 +23,7 @@ library.mjb_apply.argtypes = (_pointer, _pointer, _int, _pointer, _pointer, _int
 library.mjb_error.argtypes = (_pointer, _int)
 library.mjb_error.restype = ctypes.c_char_p
 library.mjb_deleteBatch.argtypes = (_pointer,)
+TIMER = _pointer.in_dll(library, "mjcb_time")
 
 
 class Jobs(Record):
@@ -39,6 +40,11 @@ def _run_job(_model: int, _data: int, index: CInt, jobs: Jobs) -> None:
     _call_job(jobs.function, jobs.arguments[index])
 
 
+@Callback
+def _no_time() -> float:
+    return 0.0
+
+
 class Workers:
     """Runs one Callback on several records at once, the caller's thread included, without the GIL.
 
@@ -49,7 +55,7 @@ class Workers:
         self.last_error = ""
         self._records = records
         self._jobs = Jobs(function=function.address, arguments=np.array([record.address for record in records]))
-        self._entry = _run_job.address
+        self._entry, self._no_time = _run_job.address, _no_time.address
         empty = mujoco.MjModel.from_xml_string('<mujoco><size memory="16K"/></mujoco>')
         config = _BatchConfig(len(records), False)
         self._batch = library.mjb_makeBatch(empty._address, len(records), ctypes.byref(config), None, 0)
@@ -62,7 +68,13 @@ class Workers:
         """Return whether every job ran to its end. An error ends only the job that it occurred in."""
         if not self.close.alive:
             raise RuntimeError("the planner is closed")
-        if not library.mjb_apply(self._batch, None, 0, self._entry, self._jobs.address, 0):
-            return True
+        # The Python bindings have MuJoCo time each stage of a step, which is a third of a small model's step.
+        timer, TIMER.value = TIMER.value, self._no_time
+        try:
+            if not library.mjb_apply(self._batch, None, 0, self._entry, self._jobs.address, 0):
+                return True
+        finally:
+            if timer != self._no_time:  # else another search is running, and will put it back
+                TIMER.value = timer
         self.last_error = max(library.mjb_error(self._batch, job) for job in range(len(self._records))).decode()
         return False

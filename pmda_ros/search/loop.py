@@ -5,6 +5,7 @@ import math
 from pmda_ros.native.basics import copy, exchange, fill, monotonic
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.search.descent import abandon_trial, replant
+from pmda_ros.search.guide import age_guide
 from pmda_ros.search.path import copy_path, is_better
 from pmda_ros.search.problem import OK, OUT_OF_TIME
 from pmda_ros.search.rollout import begin_trial, recentre, roll_out
@@ -24,6 +25,7 @@ def _start(search: Search) -> None:
     search.best.value, search.best.length = -math.inf, 0
     fill(search.lowest, math.inf)
     fill(search.highest, -math.inf)
+    age_guide(search.guide)
     replant(search)
 
 

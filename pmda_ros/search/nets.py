@@ -46,7 +46,7 @@ def global_ladder(dimension: int, first_epsilon: float, beta: float, cap: int, r
     """
     random = np.random.default_rng(seed)
     points: dict[tuple[float, ...], None] = {}
-    levels = []
+    levels: list[tuple[float, int, int]] = []
     for level in range(1, MOST_LEVELS + 1):
         width = epsilon(level, first_epsilon, dimension, beta)
         divisions = grid_divisions(width)

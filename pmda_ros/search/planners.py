@@ -6,6 +6,7 @@ import numpy as np
 
 from pmda_ros.errors import InputError
 from pmda_ros.native.stream import new_stream
+from pmda_ros.search.guide import new_guide
 from pmda_ros.search.moves import new_moves
 from pmda_ros.search.path import new_path
 from pmda_ros.search.pmda import new_pmda
@@ -42,7 +43,8 @@ def new_search(problem: Problem, settings: PlannerSettings, seed: int, worker: i
     search.stream, problem.stream = new_stream(seed, worker, 1), new_stream(seed, worker, 2)
     search.tree = new_tree(_tree_nodes(search, settings), state_size, action_size)
     search.trial, search.best = (new_path(depth, state_size, action_size) for _ in range(2))
-    search.moves = new_moves(depth, action_size)
+    search.moves = new_moves(depth, action_size, not problem.stochastic)
+    search.guide = new_guide(problem, search.greedy and settings.guided)
     search.centre = np.tile((problem.low + problem.high) / 2, (depth, 1))
     search.lowest, search.highest = np.zeros(depth + 1), np.zeros(depth + 1)
     search.successor_scale, search.successor_exponent = settings.successor_scale, settings.successor_exponent

@@ -6,14 +6,16 @@ import numpy as np
 
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Ints, Matrix, Vector
-from pmda_ros.native.stream import below
+from pmda_ros.native.stream import below, uniform
 from pmda_ros.search.descent import add_move_edge, simulate
-from pmda_ros.search.moves import begin_move, extend_move, thin_move
+from pmda_ros.search.moves import begin_move, extend_move
 from pmda_ros.search.nets import global_ladder, local_ladder, sequence_strides
 from pmda_ros.search.problem import FEASIBILITY_DRAWS, Problem, may_be_feasible
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.state import Search
 from pmda_ros.search.tree import DEAD, NONE, add_edge
+
+WIDE_SHARE = 0.5  # of a warm net's points
 
 
 class NetSearch(Search):
@@ -30,15 +32,16 @@ class NetSearch(Search):
 
 def new_pmda(problem: Problem, settings: PlannerSettings, seed: int) -> Search:
     size, warm = len(problem.low), settings.variant == "warm"
+    greedy = warm and not problem.stochastic
     if warm:
-        ladder = local_ladder(size, settings.epsilon, settings.beta, settings.net_scale)
+        ladder = local_ladder(size, settings.epsilon, settings.beta, settings.net_scale or (3.0 if greedy else 1.0))
     else:
         ladder = global_ladder(size, settings.epsilon, settings.beta, settings.cap, settings.level_rule, seed)
-    greedy = warm and not problem.stochastic
+    usual_exploration = 0.0 if greedy else 0.3
     return NetSearch(
         iterate=simulate.address,
         select=select_from_net.address,
-        power=settings.power or (16.0 if greedy else 2.0),
+        power=settings.power or (64.0 if greedy else 2.0),
         running_mean=not greedy,
         last_visit=ladder.last_visit,
         sizes=ladder.sizes,
@@ -46,7 +49,7 @@ def new_pmda(problem: Problem, settings: PlannerSettings, seed: int) -> Search:
         points=ladder.points,
         strides=sequence_strides(size),
         position=np.random.default_rng(seed).random(size),
-        exploration=settings.exploration if settings.exploration is not None else 0.0 if greedy else 0.3,
+        exploration=usual_exploration if settings.exploration is None else settings.exploration,
         visits_exponent=settings.visits_exponent,
         count_exponent=settings.count_exponent,
     )
@@ -71,12 +74,11 @@ def polynomial_bonus(search: NetSearch, node_visits: int, edge_visits: int) -> f
 @compiled
 def _add_local_point(search: NetSearch, node: int, depth: int) -> int:
     moves = search.moves
-    radius = begin_move(moves, search.stream, depth)
+    radius = begin_move(moves, search.stream, depth, uniform(search.stream) < WIDE_SHARE)
     for axis in range(len(search.position)):
         search.position[axis] = (search.position[axis] + search.strides[axis]) % 1.0
         moves.offset[depth, axis] = radius * math.sqrt(3.0) * (2.0 * search.position[axis] - 1.0)
-    thin_move(moves, search.stream)
-    extend_move(moves, search.stream)
+    extend_move(moves, search.stream, radius)
     return add_move_edge(search, node, depth)
 
 

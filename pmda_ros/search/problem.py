@@ -29,6 +29,8 @@ class Problem(Record):
     discount: float
     stochastic: bool
     reward_bound: float  # no step earns more; inf if unknown
+    residual_at: int  # optional: a successor's slice whose sum of squares is about the step's cost
+    residual_size: int
 
     step: int  # addresses of Callbacks, as in the prototypes below
     feasible: int  # optional

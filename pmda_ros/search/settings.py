@@ -30,6 +30,7 @@ class PlannerSettings(Table):
         description="Warm: a rollout is dropped once it trails the best plan by this share of that plan's "
         "remaining cost. 1 never drops a winner.",
     )
+    guided: bool = Field(True, description="Warm: also try the moves that a regression on earlier trials favours.")
     successor_scale: float = Field(1.0, gt=0, description="Under noise an action has k N^alpha successors: k.")
     successor_exponent: float = Field(0.5, ge=0, le=1, description="Under noise: alpha.")
 
@@ -37,10 +38,13 @@ class PlannerSettings(Table):
     beta: float = Field(1.0, gt=0, le=1, description="pmda: the Hölder exponent.")
     lipschitz: float = Field(1.0, ge=0, description="pmda: the Hölder constant L.")
     power: float | None = Field(
-        None, ge=1, le=1000, description="pmda: p of the power mean. Default: 2, or 16 when warm without noise."
+        None, ge=1, le=1000, description="pmda: p of the power mean. Default: 2, or 64 when warm without noise."
     )
     exploration: float | None = Field(
-        None, ge=0, description="pmda: C of the bonus, relative to the range of returns seen. Default: 0.3."
+        None,
+        ge=0,
+        description="pmda: C of the bonus, relative to the range of returns seen. "
+        "Default: 0.3, or 0 when warm without noise.",
     )
     visits_exponent: float = Field(0.25, ge=0, le=1, description="pmda: the bonus grows as N to this power.")
     count_exponent: float = Field(0.5, gt=0, le=1, description="pmda: the bonus falls as n to this power.")
@@ -48,13 +52,15 @@ class PlannerSettings(Table):
     level_rule: Literal["squared", "doubling", "fixed"] = Field(
         "squared", description="pmda as published: refine when n > size², at each doubling of n, or never."
     )
-    net_scale: float = Field(1.0, gt=0, le=100, description="pmda, warm: a net has 1 + this × n^(d/(d+2β)) points.")
+    net_scale: float | None = Field(
+        None, gt=0, le=100, description="pmda, warm: k of a net's 1 + k n^(d/(d+2β)) points. Default: 3; 1 under noise."
+    )
 
     omega: float | None = Field(
-        None, ge=0, le=1, description="voot: the share of uniform draws. Default: 0.1, or 0.02 when warm."
+        None, ge=0, le=1, description="voot: the share of exploring draws. Default: 0.1, or 0.5 when warm."
     )
     repeats: float | None = Field(
-        None, ge=1, le=1000, description="voot: N_r, visits per new action. Default: 5, or 2 when warm."
+        None, ge=0, le=1000, description="voot: N_r, visits per new action. Default: 5, or 0.3 when warm without noise."
     )
     kappa: float = Field(0.99, gt=0, le=1, description="voot: N_r decays by this factor per level.")
     root_quota: int = Field(

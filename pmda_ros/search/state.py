@@ -3,6 +3,7 @@
 from pmda_ros.native.jit import by_address
 from pmda_ros.native.record import Ints, Matrix, Record, Vector
 from pmda_ros.native.stream import Stream
+from pmda_ros.search.guide import Guide
 from pmda_ros.search.moves import Moves
 from pmda_ros.search.path import Path
 from pmda_ros.search.problem import Problem
@@ -26,6 +27,7 @@ class Search(Record):
     trial: Path
     best: Path
     moves: Moves
+    guide: Guide
     board: Board
 
     centre: Matrix  # (depth, action size): the plan that warm searches stay near and roll out

@@ -8,7 +8,7 @@ from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Ints, Vector
 from pmda_ros.native.stream import normal, uniform
 from pmda_ros.search.descent import add_move_edge, simulate
-from pmda_ros.search.moves import begin_move, extend_move, thin_move
+from pmda_ros.search.moves import begin_move, extend_move
 from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, OK, Problem, displace, draw_uniform, may_be_feasible
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.state import Search
@@ -22,8 +22,7 @@ PATIENCE = 20  # visits per wanted action that a moved root gets before it count
 
 class VoronoiSearch(Search):
     omega: float
-    repeats: Ints  # (depth,): ceil(N_r * kappa ** depth)
-    repeated: Ints  # (depth,): warm searches count by depth, because their nodes are short-lived
+    repeats: Vector  # (depth,): N_r * kappa ** depth
     members: Ints  # scratch: the edges of one node
     candidate: Vector
     first_quota: int
@@ -34,16 +33,15 @@ class VoronoiSearch(Search):
 
 def new_voot(problem: Problem, settings: PlannerSettings, _seed: int) -> Search:
     warm = settings.variant == "warm"
-    repeats = settings.repeats if settings.repeats is not None else 2 if warm else 5
+    repeats = settings.repeats if settings.repeats is not None else 0.3 if warm and not problem.stochastic else 5
     return VoronoiSearch(
         iterate=simulate.address,
         select=select_by_voo.address,
         restart=restart_root.address,
         keeps_rollouts=not warm,
         power=math.inf,
-        omega=settings.omega if settings.omega is not None else 0.02 if warm else 0.1,
-        repeats=np.ceil(repeats * settings.kappa ** np.arange(problem.depth) - 1e-9),
-        repeated=np.zeros(problem.depth),
+        omega=settings.omega if settings.omega is not None else 0.5 if warm else 0.1,
+        repeats=repeats * settings.kappa ** np.arange(problem.depth),
         members=np.zeros(WARM_GENERATORS if warm else settings.tree_nodes or 2**20, np.int64),
         candidate=np.zeros(len(problem.low)),
         first_quota=0 if warm else settings.root_quota,
@@ -91,17 +89,18 @@ def _draw_globally(search: VoronoiSearch, node: int, depth: int, best: int) -> i
 
 @compiled
 def _draw_locally(search: VoronoiSearch, node: int, depth: int, best: int) -> int:
+    """Draw near the centre. The exploring share is a wide move: a uniform one would almost never beat a good plan."""
     moves, members = search.moves, search.members[: _gather_members(search, node)]
-    radius = begin_move(moves, search.stream, depth)
-    for _ in range(WARM_SHRINKS):
+    wide = best == NONE or uniform(search.stream) < search.omega
+    radius = begin_move(moves, search.stream, depth, wide)
+    for attempt in range(WARM_SHRINKS):
+        radius /= math.e if attempt else 1.0
         for axis in range(len(search.candidate)):
             moves.offset[depth, axis] = radius * normal(search.stream)
-        thin_move(moves, search.stream)
         displace(search.problem, search.centre[depth], moves.offset[depth], search.candidate)
-        if in_cell(search.problem, search.tree.action, members, best, search.candidate):
+        if wide or in_cell(search.problem, search.tree.action, members, best, search.candidate):
             break
-        radius /= math.e
-    extend_move(moves, search.stream)
+    extend_move(moves, search.stream, radius)
     return add_move_edge(search, node, depth)
 
 
@@ -124,11 +123,10 @@ def select_by_voo(search: VoronoiSearch, node: int, depth: int) -> int:
     tree = search.tree
     best = best_edge(tree, node, False)
     if search.warm:
-        search.repeated[depth] += 1
-        if search.repeated[depth] <= search.repeats[depth] and _goes_on(search, best, depth):
+        # Warm nodes are short-lived, so the repeats hold on average rather than by count.
+        if uniform(search.stream) * (1.0 + search.repeats[depth]) > 1.0 and _goes_on(search, best, depth):
             return best
-        search.repeated[depth] = 0
-        if best != NONE and depth < search.centre_length and uniform(search.stream) >= search.omega:
+        if depth < search.centre_length:
             return _draw_locally(search, node, depth, best)
         return _draw_globally(search, node, depth, best)
     if search.quota and depth == search.root_depth:

@@ -3,27 +3,24 @@
 import math
 
 from pmda_ros.native.basics import real_at
-from pmda_ros.native.jit import by_address, compiled
+from pmda_ros.native.jit import by_address, compiled, inlined
 from pmda_ros.native.record import IntMatrix, Ints, Matrix, Record, Vector
-from pmda_ros.physics.library import mj_geomDistance, mju_mat2Quat, mju_subQuat
+from pmda_ros.physics.gaps import FAR, Gaps, geom_gap, margin_violation
+from pmda_ros.physics.library import mju_mat2Quat, mju_subQuat
 
 PLAIN, ANGLE, QUATERNION = range(3)  # how a component is compared; QUATERNION marks the first of four
 QUADRATIC, L2, SMOOTH_L2, AT_LEAST, AT_MOST = range(5)
-FAR = 1e3  # metres
 PENALTY = 10.0  # a violation of one margin multiplies the cost scale by this
 
 
 class Costs(Record):
     """Bound to one mjData. Fields that end in `_at` hold addresses of doubles."""
 
-    model: int
-    data: int
+    gaps: Gaps
     qpos: Vector
     qvel: Vector
     ctrl: Vector
     sensordata: Vector
-    geom_xpos: Matrix
-    geom_radius: Vector  # of the bounding sphere; 0 for a plane
 
     first: Ints  # (terms + 1,): each term's components
     norm: Ints
@@ -41,31 +38,17 @@ class Costs(Record):
     functions: IntMatrix  # rows: derived index, address, first param, end param
     params: Vector
 
-    forbidden: IntMatrix  # (pairs, 2): geoms that may not touch
-    margin: Vector  # (pairs,)
     limit_at: Ints  # (limits,)
     limit: Matrix  # rows: low, high, the excess that counts as one margin
 
-    by_term: Vector  # results: each term's cost,
+    errors: Vector  # results: each component's error and then the root of the penalty,
+    by_term: Vector  # each term's cost,
     square: Vector  # and its squared distance to the target
 
 
 @by_address
 def call_function(address: int, qpos: Vector, qvel: Vector, ctrl: Vector, sensordata: Vector, params: Vector) -> float:
     raise NotImplementedError
-
-
-@compiled
-def geom_gap(costs: Costs, first: int, second: int, enough: float) -> float:
-    """Return the signed distance between two geoms, or `enough` if it is greater."""
-    radius, centre = costs.geom_radius, costs.geom_xpos
-    if radius[first] > 0.0 and radius[second] > 0.0:
-        apart = 0.0
-        for axis in range(3):
-            apart += (centre[first, axis] - centre[second, axis]) ** 2
-        if apart > (enough + radius[first] + radius[second]) ** 2:
-            return enough
-    return mj_geomDistance(costs.model, costs.data, first, second, enough, 0)
 
 
 @compiled
@@ -83,7 +66,7 @@ def _derive(costs: Costs) -> None:
     for row in range(len(costs.clearances)):
         least = max(real_at(costs.clearances[row, 3]), 0.0) if costs.clearances[row, 3] else FAR
         for pair in range(costs.clearances[row, 1], costs.clearances[row, 2]):
-            least = min(least, geom_gap(costs, costs.pairs[pair, 0], costs.pairs[pair, 1], max(least, 0.0)))
+            least = min(least, geom_gap(costs.gaps, costs.pairs[pair, 0], costs.pairs[pair, 1], max(least, 0.0)))
         derived[costs.clearances[row, 0]] = least
     for row in range(len(costs.functions)):
         params = costs.params[costs.functions[row, 2] : costs.functions[row, 3]]
@@ -92,13 +75,13 @@ def _derive(costs: Costs) -> None:
         )
 
 
-@compiled
+@inlined
 def task_cost(costs: Costs) -> float:
     """Return the sum of the terms. The mjData's position and velocity stages must be current."""
     if len(costs.derived):
         _derive(costs)
     value_at, target_at, comparison, first = costs.value_at, costs.target_at, costs.comparison, costs.first
-    total = 0.0
+    errors, total = costs.errors, 0.0
     for term in range(len(costs.norm)):
         norm = costs.norm[term]
         square = excess = 0.0
@@ -115,6 +98,7 @@ def task_cost(costs: Costs) -> float:
                 error -= math.tau * math.floor(error / math.tau + 0.5)
             if (norm == AT_LEAST and error > 0.0) or (norm == AT_MOST and error < 0.0):
                 error = 0.0
+            errors[i] = error
             square += error * error
             excess += abs(error)
         if norm == QUADRATIC:
@@ -130,15 +114,7 @@ def task_cost(costs: Costs) -> float:
     return total
 
 
-@compiled
-def least_forbidden_gap(costs: Costs) -> float:
-    least = FAR
-    for pair in range(len(costs.forbidden)):
-        least = min(least, geom_gap(costs, costs.forbidden[pair, 0], costs.forbidden[pair, 1], max(least, 0.0)))
-    return least
-
-
-@compiled
+@inlined
 def planning_cost(costs: Costs) -> float:
     """Return the task's cost, raised steeply where a limit or a contact margin is broken.
 
@@ -146,16 +122,27 @@ def planning_cost(costs: Costs) -> float:
     cost, so that no choice of weights or units can outbid it.
     """
     cost = task_cost(costs)
-    violation = 0.0
-    for pair in range(len(costs.forbidden)):
-        margin = costs.margin[pair]
-        violation += (1.0 - geom_gap(costs, costs.forbidden[pair, 0], costs.forbidden[pair, 1], margin) / margin) ** 2
+    violation = margin_violation(costs.gaps) if len(costs.gaps.forbidden) else 0.0
     for row in range(len(costs.limit_at)):
         value = real_at(costs.limit_at[row])
         violation += (max(0.0, costs.limit[row, 0] - value, value - costs.limit[row, 1]) / costs.limit[row, 2]) ** 2
+    costs.errors[-1] = 0.0
     if violation > 0.0:
         scale = abs(cost)
         for weight in costs.weight:
             scale += 0.1 * weight
         cost += PENALTY * scale * violation
+        costs.errors[-1] = math.sqrt(PENALTY * scale * violation)
     return cost
+
+
+@inlined
+def add_residuals(costs: Costs, share: float, residuals: Vector) -> None:
+    """Add `share` of a vector whose squares sum to the last planning cost."""
+    errors = costs.errors
+    for term in range(len(costs.norm)):
+        if costs.square[term] > 0.0:
+            scale = share * math.sqrt(costs.by_term[term] / costs.square[term])
+            for i in range(costs.first[term], costs.first[term + 1]):
+                residuals[i] += scale * errors[i]
+    residuals[len(errors) - 1] += share * errors[-1]

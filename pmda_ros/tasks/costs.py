@@ -10,6 +10,7 @@ import numpy as np
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.native.record import Vector
 from pmda_ros.physics.actuators import Actuators
+from pmda_ros.physics.gaps import new_gaps
 from pmda_ros.table import validate
 from pmda_ros.tasks.cost_kernel import Costs
 from pmda_ros.tasks.document import Document
@@ -105,8 +106,8 @@ class _Binder:
 
     def _address(self, component: Component, derived_from: int = 0) -> int:
         if component.field == "derived":
-            return int(self._derived.ctypes.data + 8 * (derived_from + component.index))
-        return int(getattr(self._data, component.field).ctypes.data + 8 * int(component.index))
+            return int(self._derived.ctypes.data + 8 * (derived_from + component.offset))
+        return int(getattr(self._data, component.field).ctypes.data + 8 * int(component.offset))
 
     def _place(self, source: Source, enough_at: int = 0, frame_target: tuple[int, bool] = (0, False)) -> list[int]:
         """Return the addresses of a signal's components, and schedule what it derives."""
@@ -142,10 +143,8 @@ class _Binder:
         model, data, terms, rows = self._model, self._data, self._terms, self._rows
         values, targets = zip(*map(self._place_term, terms), strict=True)
         costs = Costs(
-            model=model._address,
-            data=data._address,
-            **{field: getattr(data, field) for field in ("qpos", "qvel", "ctrl", "sensordata", "geom_xpos")},
-            geom_radius=model.geom_rbound,
+            gaps=new_gaps(model, data, limits.forbidden, limits.margin),
+            **{field: getattr(data, field) for field in ("qpos", "qvel", "ctrl", "sensordata")},
             first=np.cumsum([0, *map(len, values)]),
             norm=[NORMS.index(term.norm) for term in terms],
             weight=[term.spec.weight for term in terms],
@@ -158,10 +157,9 @@ class _Binder:
             quaternions=np.zeros((2, 4)),
             pairs=np.reshape(rows["pairs"], (-1, 2)),
             params=rows["params"],
-            forbidden=limits.forbidden,
-            margin=limits.margin,
             limit_at=[self._address(Component(field, index)) for field, index, *_ in limits.soft],
             limit=np.reshape([row[2:] for row in limits.soft], (-1, 3)),
+            errors=np.zeros(sum(map(len, values)) + 1),
             by_term=np.zeros(len(terms)),
             square=np.zeros(len(terms)),
         )

@@ -81,7 +81,7 @@ def _run_module(where: str, folder: Path) -> ModuleType:
         raise InputError(f"{path} does not exist")
     module.__file__ = str(path)
     try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))  # noqa: S102
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         line = lines[-1] if lines else getattr(error, "lineno", 1)

@@ -6,8 +6,9 @@ import mujoco
 import numpy as np
 
 from pmda_ros.native.record import Vector
+from pmda_ros.physics.gaps import least_forbidden_gap
 from pmda_ros.physics.planning_model import copy_state
-from pmda_ros.tasks.cost_kernel import least_forbidden_gap, task_cost
+from pmda_ros.tasks.cost_kernel import task_cost
 from pmda_ros.tasks.task import Task
 
 
@@ -40,4 +41,4 @@ class Meter:
         task_cost(costs)
         distances = np.sqrt(costs.square)
         reached = bool((distances < self._tolerances).all())
-        return Reading(costs.by_term.copy(), distances, reached, least_forbidden_gap(costs) < 0.0)
+        return Reading(costs.by_term.copy(), distances, reached, least_forbidden_gap(costs.gaps) < 0.0)

@@ -4,21 +4,21 @@ A level of the tree is a stretch of the horizon. Its action is an offset from th
 in half-ranges, reached by a ramp from the level before. Since the reference keeps every planning step, shifting a
 plan in time loses nothing.
 
-A state is MuJoCo's integration state, a serial number, the last action, and a trace of the stretch that led to it:
-one row per step of inputs, ctrl and the position of the drawn point.
+A state is MuJoCo's integration state, a serial number, the last action and inputs, a trace of the stretch that led
+to it (one row per step of inputs, ctrl and the drawn point), and that stretch's residuals, averaged in a few blocks.
 """
 
 import math
 
 from pmda_ros.native.basics import clip, copy, fill, real_at
-from pmda_ros.native.jit import Callback, compiled
+from pmda_ros.native.jit import Callback, compiled, inlined
 from pmda_ros.native.record import Ints, Matrix, Vector
 from pmda_ros.native.stream import normal
 from pmda_ros.physics.library import INTEGRATION, mj_getState, mj_mulM, mj_resetData, mj_setState, mj_step1, mj_step2
 from pmda_ros.search.path import Path
 from pmda_ros.search.problem import DIVERGED, OK, OUT_OF_TIME, Problem, out_of_time
 from pmda_ros.tasks.channels import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, Channels
-from pmda_ros.tasks.cost_kernel import Costs, planning_cost
+from pmda_ros.tasks.cost_kernel import Costs, add_residuals, planning_cost
 
 RUNAWAY_SPEED = 1e4  # rad/s or m/s, summed over the joints
 TRACKING_STEPS = 2.0  # the time constant of JOINT_VELOCITY
@@ -30,6 +30,8 @@ class RobotProblem(Problem):
     costs: Costs
     channels: Channels
     timestep: float
+    springs_at_step_end: bool  # as in the discrete integrator
+    clock_mask: int  # small models step so fast that the clock is read only every few steps
     terminal_steps: float
     boundaries: Ints  # (depth + 1,): each level's first step
     reference: Matrix  # (steps, controls)
@@ -70,9 +72,9 @@ def _track_velocities(problem: RobotProblem) -> None:
             ctrl[control] = clip(wanted, channels.ctrl_low[control], channels.ctrl_high[control])
 
 
-@compiled
-def _drive(problem: RobotProblem, step: int, before: Vector, action: Vector, blend: float) -> None:
-    """Set the inputs and ctrl of one planning step, within every limit."""
+@inlined
+def _drive(problem: RobotProblem, step: int, before: Vector, action: Vector, blend: float, row: Vector) -> None:
+    """Set the inputs and ctrl of one planning step, within every limit, and trace them as of the step's end."""
     channels, ctrl, inputs, timestep = problem.channels, problem.costs.ctrl, problem.inputs, problem.timestep
     for control in range(len(ctrl)):
         low, high = channels.input_low[control], channels.input_high[control]
@@ -81,28 +83,32 @@ def _drive(problem: RobotProblem, step: int, before: Vector, action: Vector, ble
         change = channels.input_rate[control] * timestep
         if channels.mode[control] == SETPOINT_RATE:
             # No faster than it can brake before the end of its range.
-            above = max(channels.ctrl_high[control] - ctrl[control], 0.0)
-            beneath = max(ctrl[control] - channels.ctrl_low[control], 0.0)
-            rate = channels.input_rate[control]
-            wanted = min(wanted, math.sqrt(change * change + 2.0 * rate * above) - change)
-            wanted = max(wanted, change - math.sqrt(change * change + 2.0 * rate * beneath))
+            here = ctrl[control]
+            ahead = channels.ctrl_high[control] - here if wanted > 0.0 else here - channels.ctrl_low[control]
+            room = 2.0 * channels.input_rate[control] * max(ahead, 0.0)
+            if abs(wanted) * (abs(wanted) + 2.0 * change) > room:
+                wanted = math.copysign(math.sqrt(change * change + room) - change, wanted)
         inputs[control] = clip(wanted, inputs[control] - change, inputs[control] + change)
         if channels.mode[control] == DIRECT:
             ctrl[control] = inputs[control]
-        elif channels.mode[control] == SETPOINT_RATE:
-            moved = ctrl[control] + inputs[control] * timestep
-            ctrl[control] = clip(moved, channels.ctrl_low[control], channels.ctrl_high[control])
     if channels.tracks:
         _track_velocities(problem)
+    for control in range(len(ctrl)):
+        after = ctrl[control]
+        if channels.mode[control] == SETPOINT_RATE:
+            after = clip(after + inputs[control] * timestep, channels.ctrl_low[control], channels.ctrl_high[control])
+        row[control], row[len(ctrl) + control] = inputs[control], after
+        # A servo's spring must see setpoint and joint at the same instant, or a moving arm seems to lag by a step.
+        if problem.springs_at_step_end:
+            ctrl[control] = after
 
 
 @compiled
-def _advance_noisily(problem: RobotProblem, commanded: Vector) -> None:
+def _advance_noisily(problem: RobotProblem) -> None:
     ctrl, qvel = problem.costs.ctrl, problem.costs.qvel
     for control in range(len(ctrl)):
         ctrl[control] += problem.ctrl_noise[control] * normal(problem.stream)
     mj_step2(problem.model, problem.data)
-    copy(ctrl, commanded)
     for dof in range(len(qvel) if problem.qvel_noise > 0.0 else 0):
         qvel[dof] += problem.qvel_noise * normal(problem.stream)
 
@@ -116,24 +122,30 @@ def _warning_sum(problem: RobotProblem) -> int:
 
 
 @compiled
-def _run_stretch(problem: RobotProblem, before: Vector, action: Vector, depth: int, trace: Vector) -> int:
+def _run_stretch(
+    problem: RobotProblem, before: Vector, action: Vector, depth: int, trace: Vector, residuals: Vector
+) -> int:
     costs, controls = problem.costs, len(action)
     first, last = problem.boundaries[depth], problem.boundaries[depth + 1]
     noisy = problem.stochastic and not problem.noiseless
     total = cost = 0.0
+    fill(residuals, 0.0)
+    width = len(costs.errors)
+    blocks = min(len(residuals) // width, last - first)
+    share = math.sqrt(blocks / (last - first))
     for step in range(first, last):
-        if out_of_time(problem):
+        if (problem.steps & problem.clock_mask == 0 or problem.steps >= problem.step_limit) and out_of_time(problem):
             return OUT_OF_TIME
-        _drive(problem, step, before, action, (step + 1 - first) / (last - first) if depth else 1.0)
-        row = (step - first) * (2 * controls + 3)
-        for control in range(controls):
-            trace[row + control], trace[row + controls + control] = problem.inputs[control], costs.ctrl[control]
+        row = trace[(step - first) * (2 * controls + 3) :]
+        _drive(problem, step, before, action, (step + 1 - first) / (last - first) if depth else 1.0, row)
         # The second half of one step and the first of the next leave sensors and body poses current, at no cost.
         problem.steps += 1
         if noisy:
-            _advance_noisily(problem, trace[row + controls : row + 2 * controls])
+            _advance_noisily(problem)
         else:
             mj_step2(problem.model, problem.data)
+        for control in range(controls):
+            costs.ctrl[control] = row[controls + control]
         speed = 0.0
         for velocity in costs.qvel:
             speed += abs(velocity)
@@ -141,9 +153,10 @@ def _run_stretch(problem: RobotProblem, before: Vector, action: Vector, depth: i
             return DIVERGED
         mj_step1(problem.model, problem.data)
         for axis in range(3):
-            trace[row + 2 * controls + axis] = real_at(problem.drawn_at + 8 * axis)
+            row[2 * controls + axis] = real_at(problem.drawn_at + 8 * axis)
         cost = planning_cost(costs)
         total += cost
+        add_residuals(costs, share, residuals[(step - first) * blocks // (last - first) * width :])
     if depth == problem.depth - 1:
         total += problem.terminal_steps * cost
     problem.reward = -total / (len(problem.reference) + problem.terminal_steps)
@@ -163,7 +176,9 @@ def step_robot(problem: RobotProblem, state: Vector, action: Vector, depth: int,
         mj_setState(problem.model, problem.data, state.ctypes.data, INTEGRATION)
         mj_step1(problem.model, problem.data)
     copy(problem.inputs, state[inputs_at:trace_at])
-    status = _run_stretch(problem, state[action_at:inputs_at], action, depth, successor[trace_at:])
+    status = _run_stretch(
+        problem, state[action_at:inputs_at], action, depth, successor[trace_at:], successor[problem.residual_at :]
+    )
     problem.stepping = False
     if status != OK:
         return status

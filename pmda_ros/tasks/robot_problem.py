@@ -13,6 +13,8 @@ from pmda_ros.tasks.robot_kernel import RobotProblem, step_robot
 from pmda_ros.tasks.task import Task
 
 KNOT_SPACING = 1.4  # levels lengthen by this power: the near future is planned in finer detail
+RESIDUAL_BLOCKS = 3  # per level
+SMALL_MODEL = 12  # degrees of freedom
 SERIALS_PER_WORKER = 2.0**44
 
 
@@ -43,8 +45,12 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
     field, index = drawn_point(task)
     # Each counter is a pair of 32-bit integers, `lastinfo` first.
     warnings = (ctypes.c_int64 * len(data.warning)).from_address(data.warning.lastinfo.ctypes.data)
+    costs = task.costs.bind(model, data, task.limits)
+    residual_at, residual_size = physics_size + 1 + 2 * controls + trace_size, RESIDUAL_BLOCKS * len(costs.errors)
     return RobotProblem(
-        start=np.zeros(physics_size + 1 + 2 * controls + trace_size),
+        start=np.zeros(residual_at + residual_size),
+        residual_at=residual_at,
+        residual_size=residual_size,
         low=-np.ones(controls),
         high=np.ones(controls),
         depth=len(boundaries) - 1,
@@ -54,9 +60,11 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
         step=step_robot.address,
         model=model._address,
         data=data._address,
-        costs=task.costs.bind(model, data, task.limits),
+        costs=costs,
         channels=channels,
         timestep=timestep,
+        springs_at_step_end=model.opt.integrator == mujoco.mjtIntegrator.mjINT_DISCRETE,
+        clock_mask=3 if model.nv <= SMALL_MODEL and model.nmesh == 0 else 0,
         terminal_steps=spec.terminal / timestep,
         boundaries=boundaries,
         reference=np.zeros((steps, controls)),

@@ -107,7 +107,7 @@ class TaskFile(Table):
     )
     horizon: float = Field(1.0, ge=0.001, le=60, description="Seconds that a plan looks ahead.")
     period: float = Field(0.02, ge=0.0005, le=10, validate_default=True, description="Seconds between plans.")
-    knots: int = Field(6, ge=1, le=64, description="Stretches of the horizon; each is one level of the tree.")
+    knots: int = Field(4, ge=1, le=64, description="Stretches of the horizon; each is one level of the tree.")
     terminal: float = Field(0.0, ge=0, le=60, description="The last step's cost counts for this many more seconds.")
     timestep: float | None = Field(
         None,

@@ -14,13 +14,12 @@ from pmda_ros.physics.names import find, is_continuous, joint_span, names_of
 from pmda_ros.tasks.cost_kernel import ANGLE, PLAIN, QUATERNION
 from pmda_ros.tasks.schema import Signal
 
-
 FRAME_FIELDS = {"site": "site_x", "body": "x", "geom": "geom_x"}
 
 
 class Component(NamedTuple):
     field: str  # of mjData, or "derived" for a value that the cost computes
-    index: int
+    offset: int
     comparison: int = PLAIN
 
 

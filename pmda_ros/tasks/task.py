@@ -84,5 +84,5 @@ class Task:
 
 
 def load_task(task: str | Path, overrides: Mapping[str, Any] | None = None) -> Task:
-    """Load a shipped task or a task file. `overrides` replaces its values by dotted key, such as `costs.reach.weight`."""
+    """Load a shipped task or a task file. `overrides` replaces values by dotted key, as in `costs.reach.weight`."""
     return Task(Document(find_task(task), overrides))
