@@ -19,9 +19,10 @@ LAYERS = {
     "search": 2,
     "tasks": 3,
     "control": 4,
-    "bench": 5,
-    "ros": 5,
-    "cli": 6,
+    "pictures": 5,
+    "bench": 6,
+    "ros": 6,
+    "cli": 7,
 }
 ENTRY_POINTS = {"__init__", "__main__"}
 

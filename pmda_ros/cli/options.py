@@ -1,6 +1,7 @@
 """The options that `pmda run` and `pmda sim` share."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -19,12 +20,16 @@ class RunOptions(Table):
     threads: int | None = Field(None, ge=1, le=256, description="search threads (default: all cores but one)")
     deadline: float | None = Field(None, gt=0, le=3600, description="seconds per plan (default: most of the period)")
     steps: int | None = Field(None, ge=1, lt=2**62, description="physics steps per plan, in place of a deadline")
+    view: bool = Field(False, description="watch the run and the search, in a window or else in a browser")
+    video: Path | None = Field(None, description="write a video of the run and the search: .mp4 or .gif")
+    plot: Path | None = Field(None, description="plot the costs, commands and timing: .png, .svg or .pdf")
     overrides: dict[str, Any] = Field({})
     node: dict[str, Any] = Field({})
     sim: dict[str, Any] = Field({})
 
 
 FLAGS = [name for name, field in RunOptions.model_fields.items() if field.description]
+FORMS: dict[str, Any] = {"view": {"action": "store_true"}, "video": {"metavar": "FILE"}, "plot": {"metavar": "FILE"}}
 
 
 def add_task_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +49,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     budget = parser.add_mutually_exclusive_group()
     for name in FLAGS:
         group = budget if name in ("deadline", "steps") else parser
-        group.add_argument(f"--{name}", help=RunOptions.model_fields[name].description)
+        group.add_argument(f"--{name}", help=RunOptions.model_fields[name].description, **FORMS.get(name, {}))
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
 

@@ -22,6 +22,14 @@ class PlanRow(NamedTuple):
     missed: bool
 
 
+class Paths(NamedTuple):
+    """What one search had in mind for the goal term's point, in the model's world frame."""
+
+    best: Matrix  # (n, 3)
+    explored: list[Matrix]
+    goal: Vector | None  # NaN in components that the goal leaves free
+
+
 @dataclasses.dataclass
 class Episode:
     task: str
@@ -37,6 +45,7 @@ class Episode:
     costs: Matrix  # (samples, terms)
     distances: Matrix
     plans: Matrix  # (plans, 4): PlanRows
+    paths: list[tuple[float, Paths]] = dataclasses.field(default_factory=list)  # by time; only if they were recorded
 
     def summary(self) -> dict[str, Any]:
         elapsed, simulations, steps, missed = self.plans.T if len(self.plans) else np.zeros((4, 1))
@@ -58,13 +67,31 @@ class Episode:
 
     def save(self, path: str | Path) -> None:
         with Path(path).open("wb") as file:
-            np.savez(file, **vars(self))
+            np.savez(file, **(vars(self) | {"paths": _pack(self.paths)}))
 
     @classmethod
     def load(cls, path: str | Path) -> "Episode":
         with np.load(path) as stored:
             values = {name: stored[name] for name in stored.files}
-        return cls(**{name: value if value.dtype.kind == "f" else value.tolist() for name, value in values.items()})
+        values = {name: value if value.dtype.kind == "f" else value.tolist() for name, value in values.items()}
+        return cls(**(values | {"paths": _unpack(values["paths"])}))
+
+
+def _pack(timed: list[tuple[float, Paths]]) -> Matrix:
+    """Return rows of (time, line, x, y, z). Line 0 is the goal, 1 the best path, and the rest were explored."""
+    blocks = [np.empty((0, 5))]
+    for time, (best, explored, goal) in timed:
+        for line, points in enumerate([np.reshape([] if goal is None else goal, (-1, 3)), best, *explored]):
+            blocks.append(np.column_stack([np.tile([time, line], (len(points), 1)), np.reshape(points, (-1, 3))]))
+    return np.concatenate(blocks)
+
+
+def _unpack(rows: Matrix) -> list[tuple[float, Paths]]:
+    timed = []
+    for block in np.split(rows, np.flatnonzero(np.diff(rows[:, 0])) + 1) if len(rows) else []:
+        goal, best, *explored = np.split(block[:, 2:], np.searchsorted(block[:, 1], range(1, int(block[-1, 1]) + 2)))
+        timed.append((float(block[0, 0]), Paths(best, explored[:-1], goal[0] if len(goal) else None)))
+    return timed
 
 
 class Recorder:
@@ -72,6 +99,7 @@ class Recorder:
         self._task, self.meter = task, Meter(task)
         self._samples: list[tuple[Any, ...]] = []
         self._plans: list[PlanRow] = []
+        self._paths: dict[float, Paths] = {}
         self._due, self._last_astray, self._touched = -np.inf, -np.inf, False
         self._forbidden = set(map(tuple, task.limits.forbidden.tolist()))
 
@@ -94,10 +122,14 @@ class Recorder:
     def add_plan(self, row: PlanRow) -> None:
         self._plans.append(row)
 
+    def add_paths(self, time: float, paths: Paths) -> None:
+        """Keep paths for a video. `time` is on the clock of the sampled mjData."""
+        self._paths[time] = paths
+
     def finish(self, planner: str) -> Episode:
         times, *columns = map(np.array, zip(*self._samples, strict=True))
         success = not self._touched and bool(self._last_astray < times[-1] - self._task.spec.success_seconds)
         plans = np.array(self._plans, float).reshape(-1, len(PlanRow._fields))
         qpos, qvel, ctrl, mocap, costs, distances = columns
         verdict = (self._task.name, planner, success, self._touched, self.meter.names)
-        return Episode(*verdict, times, qpos, qvel, ctrl, mocap, costs, distances, plans)
+        return Episode(*verdict, times, qpos, qvel, ctrl, mocap, costs, distances, plans, sorted(self._paths.items()))
