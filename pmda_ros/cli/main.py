@@ -4,7 +4,7 @@ import argparse
 import importlib
 import sys
 
-from pmda_ros.cli.options import add_run_arguments
+from pmda_ros.cli.options import add_run_arguments, add_task_arguments
 from pmda_ros.errors import InputError, PlanningError
 
 NODES = {"node": "the planner node alone; takes --ros-args"}
@@ -25,6 +25,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add_run_arguments(add("run", "run", "closed loop in lock-step, without ROS"))
     add_run_arguments(add("sim", "run", "closed loop in real time, planner and simulator talking over ROS 2"))
+    add_task_arguments(add("check", "check", "validate and compile a task, and see how much search fits its period"))
     for name, purpose in NODES.items():
         add(name, name, purpose)
     bench = add("bench", "bench", "run an experiment")

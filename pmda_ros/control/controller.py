@@ -13,7 +13,7 @@ import numpy as np
 from pmda_ros.control.plan import Plan, Schedule
 from pmda_ros.control.planner import Planner, thread_count
 from pmda_ros.errors import InputError, PlanningError
-from pmda_ros.native.record import Vector
+from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.physics.library import INTEGRATION
 from pmda_ros.physics.planning_model import copy_state
 from pmda_ros.search.loop import run_search
@@ -134,6 +134,14 @@ class Controller:
         gather_trace(self._problems[0], path, rows)
         self._schedules = (Schedule(start, earlier[0].timestep, rows, self._ramped), *(earlier if delay else ()))
         return Plan(self._schedules, -path.value, simulations, spent, time.monotonic() - began)
+
+    def explored(self, most: int = 24) -> list[Matrix]:
+        """Return pieces (points, 3) of the goal point's path in about the last `most` rollouts. Call between plans."""
+        problem = self._problems[0]
+        # The ring's next row may be half written.
+        count = min(problem.sketched, len(problem.sketches) - 1, most * problem.depth)
+        rows = np.arange(problem.sketched - count, problem.sketched) % len(problem.sketches)
+        return list(problem.sketches[rows].reshape(count, -1, 3)) if count else []
 
     def _check(self, data: mujoco.MjData, deadline: float | None, steps: int | None, delay: float) -> None:
         if deadline is not None and not 0 <= deadline < math.inf:

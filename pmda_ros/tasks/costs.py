@@ -28,7 +28,7 @@ class ResolvedTerm:
 
     @property
     def norm(self) -> str:
-        return self.spec.norm or ("at_least" if self.spec.clearance else "quadratic")
+        return self.spec.norm
 
 
 class CostTerms:

@@ -9,7 +9,7 @@ from pmda_ros.errors import unknown_name
 from pmda_ros.native.record import IntMatrix, Vector
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.geom_pairs import colliding_pairs
-from pmda_ros.physics.names import is_scalar_joint, joint_names
+from pmda_ros.physics.names import is_scalar_joint, joint_names, names_of
 from pmda_ros.tasks.document import Document
 from pmda_ros.tasks.schema import TaskFile
 from pmda_ros.tasks.signals import pairs_between
@@ -102,3 +102,12 @@ class Limits:
         if roots[0] != roots[1]:
             return margin
         return float(np.clip(0.5 * mujoco.mj_geomDistance(model, start, first, second, 2 * margin, None), 1e-3, margin))
+
+    def touching(self, data: mujoco.MjData) -> str:
+        """Name the forbidden pairs that overlap in `data`, whose positions must be current; empty if none do."""
+        names = names_of(self._model, "geom")
+        return ", ".join(
+            f"{names[first]} and {names[second]}"
+            for first, second in self.forbidden
+            if mujoco.mj_geomDistance(self._model, data, first, second, 0.0, None) < 0
+        )

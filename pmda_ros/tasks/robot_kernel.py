@@ -38,6 +38,8 @@ class RobotProblem(Problem):
     ctrl_noise: Vector
     qvel_noise: float
     drawn_at: int  # address of the point whose path is traced
+    sketches: Matrix  # a ring of the latest stretches, each as a few points
+    sketched: int
 
     physics_size: int  # of MuJoCo's part of a state
     ctrl_at: int  # where ctrl lies in that part
@@ -163,6 +165,17 @@ def _run_stretch(
     return OK
 
 
+@compiled
+def _sketch(problem: RobotProblem, steps: int, trace: Vector) -> None:
+    sketch, width = problem.sketches[problem.sketched % len(problem.sketches)], 2 * len(problem.inputs) + 3
+    points = len(sketch) // 3 - 1
+    for point in range(1, points + 1):
+        end = width * ((point * steps + points - 1) // points)
+        for axis in range(3):
+            sketch[3 * point + axis] = trace[end - 3 + axis]
+    problem.sketched += 1
+
+
 @Callback
 def step_robot(problem: RobotProblem, state: Vector, action: Vector, depth: int, successor: Vector) -> int:
     serial, controls = problem.physics_size, len(action)
@@ -176,6 +189,8 @@ def step_robot(problem: RobotProblem, state: Vector, action: Vector, depth: int,
         mj_setState(problem.model, problem.data, state.ctypes.data, INTEGRATION)
         mj_step1(problem.model, problem.data)
     copy(problem.inputs, state[inputs_at:trace_at])
+    for axis in range(3):
+        problem.sketches[problem.sketched % len(problem.sketches), axis] = real_at(problem.drawn_at + 8 * axis)
     status = _run_stretch(
         problem, state[action_at:inputs_at], action, depth, successor[trace_at:], successor[problem.residual_at :]
     )
@@ -185,6 +200,7 @@ def step_robot(problem: RobotProblem, state: Vector, action: Vector, depth: int,
     if _warning_sum(problem) != warnings:
         return DIVERGED
     mj_getState(problem.model, problem.data, successor.ctypes.data, INTEGRATION)
+    _sketch(problem, problem.boundaries[depth + 1] - problem.boundaries[depth], successor[trace_at:])
     problem.next_serial += 1.0
     successor[serial] = problem.serial = problem.next_serial
     copy(successor[action_at:inputs_at], action)
@@ -229,4 +245,4 @@ def begin_plan(problem: RobotProblem, source: int, earlier: Matrix, shift: float
     mj_getState(problem.model, source, start.ctypes.data, INTEGRATION)
     copy(start[problem.ctrl_at :], start[inputs_at + 2 * controls : inputs_at + 3 * controls])
     fill(start[problem.physics_size : inputs_at], 0.0)
-    problem.serial = math.nan
+    problem.serial, problem.sketched = math.nan, 0

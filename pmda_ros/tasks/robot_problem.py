@@ -6,15 +6,17 @@ import math
 import mujoco
 import numpy as np
 
-from pmda_ros.native.record import Ints
+from pmda_ros.native.record import Ints, Vector
 from pmda_ros.physics.library import INTEGRATION
 from pmda_ros.tasks.channels import Channels
+from pmda_ros.tasks.costs import CostTerms
 from pmda_ros.tasks.robot_kernel import RobotProblem, step_robot
 from pmda_ros.tasks.task import Task
 
 KNOT_SPACING = 1.4  # levels lengthen by this power: the near future is planned in finer detail
 RESIDUAL_BLOCKS = 3  # per level
 SMALL_MODEL = 12  # degrees of freedom
+SKETCHES, SKETCH_POINTS = 128, 5
 SERIALS_PER_WORKER = 2.0**44
 
 
@@ -32,6 +34,16 @@ def drawn_point(task: Task) -> tuple[str, int]:
             field, index, _ = term.source.components[0]
             return field, index // 3
     return ("site_xpos", task.model.nsite - 1) if task.model.nsite else ("xipos", task.model.nbody - 1)
+
+
+def goal_point(terms: CostTerms, goal: str | None) -> Vector | None:
+    """Return the goal term's target if it is a fixed position, with NaN where the term leaves an axis free."""
+    term = terms.terms.get(goal or "")
+    if term is None or not term.spec.position or not isinstance(term.target, np.ndarray):
+        return None
+    point = np.full(3, np.nan)
+    point[term.spec.index or slice(None)] = term.target
+    return point
 
 
 def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: int) -> RobotProblem:
@@ -71,6 +83,7 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
         ctrl_noise=spec.noise.ctrl * (channels.ctrl_high - channels.ctrl_low) / 2,
         qvel_noise=spec.noise.qvel * math.sqrt(timestep),
         drawn_at=getattr(data, field)[index].ctypes.data,
+        sketches=np.zeros((SKETCHES, 3 * SKETCH_POINTS)),
         physics_size=physics_size,
         ctrl_at=mujoco.mj_stateSize(model, INTEGRATION & (int(mujoco.mjtState.mjSTATE_CTRL) - 1)),
         next_serial=worker * SERIALS_PER_WORKER,

@@ -61,10 +61,9 @@ class Signal(Table):
 class Term(Signal):
     target: Numbers | Signal = Field([0.0], description="A number, a list, or another signal.")
     weight: float = Field(1.0, ge=0, le=1e12, description="Multiplies the norm.")
-    norm: Literal["quadratic", "l2", "smooth_l2", "at_least", "at_most"] | None = Field(
-        None,
-        description="`quadratic` is the sum of squares; `at_least` and `at_most` sum the shortfall or excess. "
-        "Default: `quadratic`, but `at_least` for a clearance.",
+    norm: Literal["quadratic", "l2", "smooth_l2", "at_least", "at_most"] = Field(
+        "quadratic",
+        description="`quadratic` is the sum of squares; `at_least` and `at_most` sum the shortfall or excess.",
     )
     smoothing: float = Field(0.05, gt=0, description="`smooth_l2` is sqrt(error² + smoothing²) - smoothing.")
 

@@ -1,0 +1,68 @@
+"""`pmda check`: is a task valid, and how much search fits in its period on this machine?"""
+
+import argparse
+from collections import Counter
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pmda_ros.cli.options import run_options
+from pmda_ros.control.controller import DEADLINE_SHARE, Controller
+from pmda_ros.control.episode import Episode
+from pmda_ros.control.lockstep import run_episode
+from pmda_ros.control.planner import thread_count
+from pmda_ros.physics.planning_model import PROBE_STEPS, TOLERATED_ERROR, prediction_error
+from pmda_ros.tasks.task import Task, load_task
+
+TRIAL_PLANS = 25
+ROLLOUTS_PER_CONTROL = 4  # fewer than this rarely give good control
+
+
+def main(arguments: argparse.Namespace) -> int:
+    options = run_options(arguments)
+    task = load_task(options.task, options.overrides)
+    with Console(stderr=True).status("Compiling (only the first time)"):
+        controller = Controller(task)
+    with controller:
+        episode = run_episode(controller, 0, TRIAL_PLANS * task.spec.period)
+    table = Table.grid(padding=(0, 2))
+    for row in (*_about_task(task, episode), *_about_search(task, episode)):
+        table.add_row(*map(Text, row))
+    Console().print(Text(f"{task.path} is valid", "bold green"), table)
+    return 0
+
+
+def _about_task(task: Task, episode: Episode) -> list[tuple[str, str]]:
+    model, spec = task.model, task.spec
+    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(task.actuators.kind).items())
+    costs = ", ".join(f"{name} {cost:.3g}" for name, cost in zip(episode.terms, episode.costs[0], strict=True))
+    contacts = "allowed" if spec.allow_contact is True else f"{len(task.limits.forbidden)} pairs of geoms forbidden"
+    rows = [
+        ("model", f"{model.nv} degrees of freedom; controls: {kinds}"),
+        ("command order", ", ".join(spec.robot.joints or task.actuators.names)),
+        ("costs at the start", costs),
+        ("contacts", contacts),
+    ]
+    if touching := task.limits.touching(task.start(0)):
+        rows.append(("advice", f"it starts in forbidden contact ({touching}); list such pairs in allow_contact"))
+    return rows
+
+
+def _about_search(task: Task, episode: Episode) -> list[tuple[str, str]]:
+    spec, cheap, result = task.spec, task.planning_model, episode.summary()
+    timestep = cheap.opt.timestep
+    steps = int(np.ceil(spec.horizon / timestep - 1e-6))
+    rollouts = result["steps_per_plan"] / steps
+    error = prediction_error(task.model, cheap, task.actuators, task.start(None), PROBE_STEPS * timestep)
+    budget = f"{1e3 * DEADLINE_SHARE * spec.period:.3g} ms on {thread_count(None)} thread(s)"
+    rows = [
+        ("planning model", f"{steps} steps of {1e3 * timestep:.3g} ms; its motion differs by {error:.0%}"),
+        ("search per plan", f"{result['steps_per_plan']:.0f} steps, as many as {rollouts:.0f} rollouts, in {budget}"),
+    ]
+    if error > TOLERATED_ERROR:
+        rows.append(("advice", "the planning model predicts poorly: lower `timestep`"))
+    if rollouts < ROLLOUTS_PER_CONTROL * task.model.nu:
+        rows.append(("advice", "that is little search: raise `period` or `timestep`, or simplify collision shapes"))
+    return rows
