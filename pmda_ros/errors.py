@@ -17,8 +17,10 @@ class PlanningError(RuntimeError):
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """Return an error that lists the valid names, nearest first."""
     names = [candidate for candidate in dict.fromkeys(valid) if candidate]
+    name = name[:200]
     if not names:
         return InputError(f"unknown {kind} {name!r}; there are none")
-    nearest = difflib.get_close_matches(name[:200], names, n=MOST_NAMES_SHOWN, cutoff=0)
+    names.sort(key=lambda candidate: -difflib.SequenceMatcher(None, candidate.lower(), name.lower()).ratio())
+    nearest = names[:MOST_NAMES_SHOWN]
     more = f" and {len(names) - len(nearest)} more" if len(names) > len(nearest) else ""
     return InputError(f"unknown {kind} {name!r}; valid names, nearest first: {', '.join(nearest)}{more}")

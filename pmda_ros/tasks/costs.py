@@ -1,5 +1,6 @@
 """A task's cost terms: checked against the model, changeable while running, and bound to an mjData."""
 
+import copy
 import dataclasses
 from collections.abc import Mapping
 from typing import Any
@@ -11,13 +12,13 @@ from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.native.record import Vector
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.gaps import new_gaps
-from pmda_ros.table import validate
+from pmda_ros.table import dotted, validate
 from pmda_ros.tasks.cost_kernel import Costs
 from pmda_ros.tasks.document import Document
-from pmda_ros.tasks.functions import UserFunction
+from pmda_ros.tasks.functions import UserFunctions
 from pmda_ros.tasks.limits import Limits
-from pmda_ros.tasks.schema import NORMS, Signal, Term
-from pmda_ros.tasks.signals import Component, Source, constant_target, resolve
+from pmda_ros.tasks.schema import NORMS, Target, Term
+from pmda_ros.tasks.signals import Component, Source, constant_target, keyframe_target, resolve
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,20 +40,25 @@ class CostTerms:
     ) -> None:
         self._model, self._actuators = model, actuators
         self.terms: dict[str, ResolvedTerm] = {}
-        self._functions: dict[str, UserFunction] = {}
+        self._functions = UserFunctions(document.path.parent, model)
         for name, spec in specs.items():
             with document.blame("costs", name, spec.kind):
                 source = resolve(spec, model, actuators)
+                self._functions.add(spec)
             with document.blame("costs", name, "target"):
                 self.terms[name] = ResolvedTerm(spec, source, self._target(source, spec.target))
-            for signal in (spec, spec.target):
-                if isinstance(signal, Signal) and signal.function:
-                    with document.blame("costs", name, "function"):
-                        self._functions[signal.function] = UserFunction(signal, document.path.parent, model)
+                if isinstance(spec.target, Target):
+                    self._functions.add(spec.target)
+        # Fixed at the start: the planning model computes no sensors if no term reads one.
+        self.reads_sensors = self._functions.read_sensors or any(source.signal.sensor for source in self.sources())
 
-    def _target(self, source: Source, target: list[float] | Signal) -> Vector | Source:
-        if not isinstance(target, Signal):
+    def _target(self, source: Source, target: list[float] | Target) -> Vector | Source:
+        if not isinstance(target, Target):
             return constant_target(source, target)
+        if target.index and (target.keyframe is not None or target.orientation is not None):
+            raise InputError("takes no index; give the term one")
+        if target.keyframe is not None:
+            return keyframe_target(source, self._model, target.keyframe)
         other = resolve(target, self._model, self._actuators)
         if (other.frame is None) != (source.frame is None):
             raise InputError("an orientation can only be compared with an orientation")
@@ -70,16 +76,18 @@ class CostTerms:
         old = self.terms[name]
         changes = {key: value for key, value in (("weight", weight), ("target", target)) if value is not None}
         spec = validate(
-            Term, old.spec.model_dump(exclude_unset=True) | changes, lambda place: f"costs.{name}.{place[0]}"
+            Term, old.spec.model_dump(exclude_unset=True) | changes, lambda place: dotted(["costs", name, *place])
         )
         try:
-            if isinstance(spec.target, Signal) and spec.target.function not in (None, *self._functions):
-                raise InputError("a new function needs a restart")
+            if isinstance(spec.target, Target):
+                if spec.target.sensor and not self.reads_sensors:
+                    raise InputError("the task's first sensor needs a restart")
+                self._functions.check(spec.target)
             term = ResolvedTerm(spec, old.source, self._target(old.source, spec.target))
         except InputError as error:
             raise InputError(f"costs.{name}.target: {error}") from None
-        result = object.__new__(CostTerms)
-        vars(result).update(vars(self), terms=self.terms | {name: term})
+        result = copy.copy(self)
+        result.terms = self.terms | {name: term}
         return result
 
     def sources(self) -> list[Source]:
@@ -92,9 +100,7 @@ class CostTerms:
 class _Binder:
     """Lays the terms out as the arrays of a Costs record."""
 
-    def __init__(
-        self, terms: CostTerms, functions: Mapping[str, UserFunction], model: mujoco.MjModel, data: mujoco.MjData
-    ) -> None:
+    def __init__(self, terms: CostTerms, functions: UserFunctions, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self._terms, self._functions, self._model, self._data = list(terms.terms.values()), functions, model, data
         constants = [term.target for term in self._terms if not isinstance(term.target, Source)]
         self._constants = np.concatenate([[0.0], *constants])
@@ -120,7 +126,7 @@ class _Binder:
             )
             rows["pairs"] += source.geom_pairs
         elif signal.function:
-            address = self._functions[signal.function].address
+            address = self._functions.address(signal.function)
             rows["functions"].append((slot, address, len(rows["params"]), len(rows["params"]) + len(signal.params)))
             rows["params"] += signal.params
         self._derived_used += source.full_size * (source.components[0].field == "derived")

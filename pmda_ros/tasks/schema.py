@@ -1,8 +1,8 @@
 """The task file's keys."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from pmda_ros.physics.planning_model import MOST_STEPS, SolverSettings
 from pmda_ros.search.settings import PlannerSettings
@@ -10,11 +10,12 @@ from pmda_ros.table import Table
 
 
 def _as_list(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
     return value if isinstance(value, list | tuple) else [value]
 
 
 Names = Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)]
-Numbers = Annotated[list[float], BeforeValidator(_as_list)]
+Numbers = Annotated[list[Annotated[float, Field(ge=-1e12, le=1e12)]], BeforeValidator(_as_list)]
 Positive = Annotated[float, Field(gt=0)]
 PerJoint = Positive | dict[str, Positive] | None
 
@@ -23,6 +24,8 @@ NORMS = ("quadratic", "l2", "smooth_l2", "at_least", "at_most")
 
 
 class Signal(Table):
+    KINDS: ClassVar[tuple[str, ...]] = SIGNALS
+
     qpos: Names | None = Field(None, description="Joint positions: a name, a list of names or `all`.")
     qvel: Names | None = Field(None, description="Joint velocities, likewise.")
     ctrl: Names | None = Field(None, description="Controls, by the actuator's or its joint's name, or `all`.")
@@ -46,31 +49,38 @@ class Signal(Table):
 
     @model_validator(mode="after")
     def _one_signal(self) -> Self:
-        given = [kind for kind in SIGNALS if getattr(self, kind) is not None]
+        given = [kind for kind in self.KINDS if getattr(self, kind) is not None]
         if len(given) != 1:
-            raise ValueError(f"needs exactly one of {', '.join(SIGNALS)}; it has {' and '.join(given) or 'none'}")
+            raise ValueError(f"needs exactly one of {', '.join(self.KINDS)}; it has {' and '.join(given) or 'none'}")
         if self.params and self.function is None:
             raise ValueError("only a function takes params")
         return self
 
     @property
     def kind(self) -> str:
-        return next(kind for kind in SIGNALS if getattr(self, kind) is not None)
+        return next(kind for kind in self.KINDS if getattr(self, kind) is not None)
+
+
+class Target(Signal):
+    KINDS = (*SIGNALS, "keyframe")
+
+    keyframe: str | None = Field(None, description="The value that the term's own signal has in this keyframe.")
+
+
+def _form_of_target(target: Any) -> str:
+    return "<signal>" if isinstance(target, dict | Target) else "<numbers>"
 
 
 class Term(Signal):
-    target: Numbers | Signal = Field([0.0], description="A number, a list, or another signal.")
+    target: Annotated[
+        Annotated[Numbers, Tag("<numbers>")] | Annotated[Target, Tag("<signal>")], Discriminator(_form_of_target)
+    ] = Field([0.0], description="A number, a list, another signal, or `{keyframe: NAME}`.")
     weight: float = Field(1.0, ge=0, le=1e12, description="Multiplies the norm.")
     norm: Literal["quadratic", "l2", "smooth_l2", "at_least", "at_most"] = Field(
         "quadratic",
         description="`quadratic` is the sum of squares; `at_least` and `at_most` sum the shortfall or excess.",
     )
     smoothing: float = Field(0.05, gt=0, description="`smooth_l2` is sqrt(error² + smoothing²) - smoothing.")
-
-    @field_validator("target", mode="before")
-    @classmethod
-    def _check_as_what_it_is(cls, target: Any) -> Any:
-        return target.tolist() if hasattr(target, "tolist") else target
 
 
 class Start(Table):

@@ -1,6 +1,7 @@
 """The tasks and models that come with the package."""
 
 import functools
+import os
 from pathlib import Path
 
 from pmda_ros.errors import InputError, unknown_name
@@ -22,11 +23,12 @@ def shipped_tasks() -> dict[str, Path]:
 
 def find_task(name: str | Path) -> Path:
     """Return the file of a shipped task or of a path."""
-    path = Path(name).expanduser()
-    if path.is_file():
+    # Unlike pathlib's, these two do not raise on an unknown ~user or an unreadable folder.
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
+    if os.path.isfile(path):  # noqa: PTH113
         return path
     if path.suffix or len(path.parts) > 1:
-        raise InputError(f"the task file {path} does not exist")
+        raise InputError(f"the task file {path} does not exist, or is not a readable file")
     shipped = shipped_tasks()
     if str(name) not in shipped:
         raise unknown_name("task", str(name), shipped)

@@ -57,6 +57,8 @@ def resolve(signal: Signal, model: mujoco.MjModel, actuators: Actuators) -> Sour
         components = [Component("derived", 0)]
         if kind == "clearance":
             source.geom_pairs = pairs_between(model, *name)
+    if not components:
+        raise InputError(f"the model has no {kind}")
     source.components, source.full_size = _pick(components, signal.index), len(components)
     return source
 
@@ -80,10 +82,29 @@ def constant_target(source: Source, numbers: list[float]) -> Vector:
     if source.frame:
         return _quaternion(target)
     if len(target) == source.full_size and source.signal.index and len(target) != len(source.components):
-        return target[source.signal.index]
+        target = target[source.signal.index]
     if len(target) not in (1, len(source.components)):
-        raise InputError(f"should have {len(source.components)} numbers (or one for all), not {len(target)}")
-    return np.resize(target, len(source.components))
+        wanted = "1 number" if len(source.components) == 1 else f"{len(source.components)} numbers (or one for all)"
+        raise InputError(f"should have {wanted}, not {len(target)}")
+    target = np.resize(target, len(source.components))
+    for first, component in enumerate(source.components):
+        if component.comparison == QUATERNION:
+            mujoco.mju_normalize4(target[first : first + 4])  # zeros, the default, become no rotation
+    return target
+
+
+def keyframe_target(source: Source, model: mujoco.MjModel, keyframe: str) -> Vector:
+    """Return the signal's value in a keyframe, in the form of `constant_target`."""
+    data = mujoco.MjData(model)
+    mujoco.mj_resetDataKeyframe(model, data, find(model, keyframe, "keyframe")[1])
+    mujoco.mj_forward(model, data)
+    if source.frame:
+        quaternion = np.zeros(4)
+        mujoco.mju_mat2Quat(quaternion, getattr(data, source.frame.field)[source.frame.offset // 9])
+        return quaternion
+    if source.components[0].field == "derived":
+        raise InputError(f"a keyframe cannot be the target of a {source.signal.kind}")
+    return constant_target(source, [getattr(data, field).flat[offset] for field, offset, _ in source.components])
 
 
 def _quaternion(target: Vector) -> Vector:

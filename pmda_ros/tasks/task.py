@@ -78,7 +78,7 @@ class Task:
         if self.limits.forbids_all:
             # The cost keeps every pair apart, so MuJoCo need not test them a second time.
             model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
-        if not any(source.signal.kind in ("sensor", "function") for source in self.costs.sources()):
+        if not self.costs.reads_sensors:
             model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
         return model
 
