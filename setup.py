@@ -7,6 +7,7 @@ from setuptools import find_namespace_packages, setup
 
 MANIFEST = {element.tag: element for element in ElementTree.parse("package.xml").getroot()}
 NAME = MANIFEST["name"].text
+PICTURES = ["imageio-ffmpeg>=0.6", "matplotlib>=3.6"]
 MESSAGE_PACKAGES = ["diagnostic", "sensor", "std"]
 
 
@@ -50,7 +51,8 @@ setup(
             "ros-jazzy-std-srvs",
             *(f"ros-jazzy-{package}-msgs" for package in MESSAGE_PACKAGES),
         ],
-        "test": ["build", "hypothesis", "matplotlib", "mypy", "pytest", "pytest-xdist", "ruff"],
+        "pictures": PICTURES,
+        "test": ["build", "hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", *PICTURES],
     },
     entry_points={
         "console_scripts": [

@@ -12,6 +12,7 @@ from pmda_ros.tasks.meter import Meter
 from pmda_ros.tasks.task import Task
 
 SAMPLE_SECONDS = 0.01
+FRAME_SECONDS = 0.04  # of a video; a GIF counts in hundredths
 LATE_SECONDS = 0.001  # a plan that returns later than this after its deadline has missed it
 
 

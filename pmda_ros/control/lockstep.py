@@ -1,12 +1,14 @@
 """The closed loop without ROS: the simulation waits for each plan."""
 
+import math
 from collections.abc import Callable
 
 import mujoco
 
 from pmda_ros.control.controller import DEADLINE_SHARE, Controller
-from pmda_ros.control.episode import LATE_SECONDS, Episode, PlanRow, Recorder
+from pmda_ros.control.episode import FRAME_SECONDS, LATE_SECONDS, Episode, Paths, PlanRow, Recorder
 from pmda_ros.control.plan import Plan
+from pmda_ros.tasks.robot_problem import goal_point
 
 
 def run_episode(
@@ -16,8 +18,13 @@ def run_episode(
     deadline: float | None = None,
     steps: int | None = None,
     watch: Callable[[mujoco.MjData, Plan], None] | None = None,
+    show: Callable[[mujoco.MjData, Paths], bool] | None = None,
+    record_paths: bool = False,
 ) -> Episode:
-    """Run the controller's task from the seed's start. `watch` is called with each new plan."""
+    """Run the controller's task from the seed's start.
+
+    `watch` is called with each new plan. `show` is called after every physics step, and ends the run by returning False.
+    """
     task = controller.task
     model, period = task.model, task.spec.period
     if deadline is None and steps is None:
@@ -25,7 +32,8 @@ def run_episode(
     data, recorder = task.start(seed), Recorder(task)
     controller.reset()
     recorder.sample(data)
-    half_step, due = model.opt.timestep / 2, 0.0
+    half_step, due, frame = model.opt.timestep / 2, 0.0, 0
+    goal = goal_point(task.costs, task.spec.goal)
     while data.time < (seconds or task.spec.seconds) - half_step or not due:
         plan = controller.plan(data, deadline, steps)
         missed = deadline is not None and plan.elapsed > deadline + LATE_SECONDS
@@ -33,8 +41,14 @@ def run_episode(
         if watch:
             watch(data, plan)
         due = max(due + period, data.time + 2 * half_step)
+        paths = Paths(plan.path, controller.explored() if show or record_paths else [], goal)
+        if record_paths and frame * FRAME_SECONDS < due - half_step:  # only those that a video will show
+            recorder.add_paths(data.time, paths)
+            frame = math.ceil((due - half_step) / FRAME_SECONDS)
         while data.time < due - half_step:
             data.ctrl[:] = plan.action(data.time + half_step)
             mujoco.mj_step(model, data)
             recorder.sample(data)
+            if show and not show(data, paths):
+                return recorder.finish(controller.planner)
     return recorder.finish(controller.planner)
