@@ -43,6 +43,7 @@ setup(
         "pydantic>=2.7,<3",
         "rich>=13",
         "ruamel.yaml>=0.18",
+        "scipy>=1.11",  # Numba needs it for np.dot and np.linalg in users' cost functions
     ],
     extras_require={
         # For computers without ROS. Never install these over a sourced ROS.
