@@ -1,6 +1,7 @@
 # Walk three metres and stay on its feet there.
 model: ../../models/walker.xml
 horizon: 0.8
+terminal: 0.4
 costs:
   arrive:  {position: torso, index: 0, target: 3, weight: 3, norm: smooth_l2, smoothing: 0.3}
   height:  {position: torso, index: 2, target: 1.03, weight: 30}
