@@ -33,7 +33,10 @@ class Channels(Record):
     ctrl_low: Vector
     ctrl_high: Vector
     ctrl_rate: Vector
-    dof: Ints  # JOINT_VELOCITY: the joint's place in qvel,
+    travel_low: Vector  # the range of what a rate moves: the setpoint or the joint
+    travel_high: Vector
+    place: Ints  # JOINT_VELOCITY: the joint's place in qpos,
+    dof: Ints  # and in qvel,
     force_per_ctrl: Vector
     compensated: Ints  # and whether MuJoCo adds its gravity compensation through the actuator
     tracks: bool  # any JOINT_VELOCITY
@@ -51,7 +54,8 @@ def channels_of(task: Task) -> Channels:
     per_input = np.where(mode == SETPOINT_RATE, unit, 1.0)
     velocity_servo = np.array([kind == "velocity" for kind in actuators.kind])
     ctrl_rate = np.minimum(limits.command_rate, np.where(velocity_servo, limits.acceleration, math.inf)) / unit
-    direct = mode == DIRECT
+    direct, tracked = mode == DIRECT, mode == JOINT_VELOCITY
+    travel = limits.travel[actuators.joint]
     return Channels(
         mode=mode,
         input_low=np.where(direct, limits.low, -speed / per_input),
@@ -60,10 +64,13 @@ def channels_of(task: Task) -> Channels:
         ctrl_low=limits.low,
         ctrl_high=limits.high,
         ctrl_rate=ctrl_rate,
+        travel_low=np.where(tracked, travel[:, 0], limits.low),
+        travel_high=np.where(tracked, travel[:, 1], limits.high),
+        place=model.jnt_qposadr[actuators.joint],
         dof=model.jnt_dofadr[actuators.joint],
         force_per_ctrl=actuators.unit,
         compensated=model.jnt_actgravcomp[actuators.joint],
-        tracks=(mode == JOINT_VELOCITY).any(),
+        tracks=tracked.any(),
     )
 
 

@@ -16,6 +16,7 @@ from pmda_ros.tasks.signals import pairs_between
 
 SOFT_SPEED_SHARE = 0.9  # penalties begin this far into a velocity limit
 SOFT_RANGE_SHARE = 0.02  # and this share of a joint's range before its end
+MOST_INSET = 0.02  # rad or m
 
 
 class Limits:
@@ -38,6 +39,9 @@ class Limits:
             )
         )
         self.low, self.high = self._ctrl_range(actuators)
+        inset = np.minimum(SOFT_RANGE_SHARE * np.diff(model.jnt_range), MOST_INSET)
+        ends = model.jnt_range + inset * [1, -1]
+        self.travel = np.where(model.jnt_limited[:, None], ends, [-math.inf, math.inf])  # (joints, 2)
         self.soft = self._soft_limits()
         pairs = colliding_pairs(model) if spec.allow_contact is not True else np.zeros((0, 2), np.int64)
         self.forbidden = self._forbidden(pairs)
@@ -68,7 +72,7 @@ class Limits:
         return low, high
 
     def _soft_limits(self) -> list[tuple[str, int, float, float, float]]:
-        """Return (field, index, low, high, unit of excess) for joints with a speed limit.
+        """Return (field, index, low, high, unit of excess) for joints with a speed or acceleration limit.
 
         Those are a machine's joints, which must not hit their stops either. Other joints, such as a simulated
         walker's, may lean on them.
@@ -76,14 +80,14 @@ class Limits:
         model, rows = self._model, []
         for joint, name in enumerate(self._names):
             speed = self._stated("max_velocity", name) * self._spec.robot.speed_scale
-            if speed == math.inf or not is_scalar_joint(model, joint):
+            if min(speed, self._stated("max_acceleration", name)) == math.inf or not is_scalar_joint(model, joint):
                 continue
-            soft = SOFT_SPEED_SHARE * speed
-            rows.append(("qvel", int(model.jnt_dofadr[joint]), -soft, soft, speed - soft))
+            if speed < math.inf:
+                soft = SOFT_SPEED_SHARE * speed
+                rows.append(("qvel", int(model.jnt_dofadr[joint]), -soft, soft, speed - soft))
             if model.jnt_limited[joint]:
-                low, high = model.jnt_range[joint]
-                inset = min(SOFT_RANGE_SHARE * (high - low), 0.02)
-                rows.append(("qpos", int(model.jnt_qposadr[joint]), low + inset, high - inset, inset))
+                low, high = self.travel[joint]
+                rows.append(("qpos", int(model.jnt_qposadr[joint]), low, high, low - model.jnt_range[joint, 0]))
         return rows
 
     def _forbidden(self, pairs: IntMatrix) -> IntMatrix:

@@ -83,10 +83,13 @@ def _drive(problem: RobotProblem, step: int, before: Vector, action: Vector, ble
         offset = before[control] + blend * (action[control] - before[control])
         wanted = clip(problem.reference[step, control] + 0.5 * (high - low) * offset, low, high)
         change = channels.input_rate[control] * timestep
-        if channels.mode[control] == SETPOINT_RATE:
+        if channels.mode[control] != DIRECT:
             # No faster than it can brake before the end of its range.
             here = ctrl[control]
-            ahead = channels.ctrl_high[control] - here if wanted > 0.0 else here - channels.ctrl_low[control]
+            if channels.mode[control] == JOINT_VELOCITY:
+                trailing = TRACKING_STEPS * timestep * problem.costs.qvel[channels.dof[control]]
+                here = problem.costs.qpos[channels.place[control]] + trailing
+            ahead = channels.travel_high[control] - here if wanted > 0.0 else here - channels.travel_low[control]
             room = 2.0 * channels.input_rate[control] * max(ahead, 0.0)
             if abs(wanted) * (abs(wanted) + 2.0 * change) > room:
                 wanted = math.copysign(math.sqrt(change * change + room) - change, wanted)
