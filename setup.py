@@ -40,10 +40,13 @@ setup(
         "numba>=0.68",
         "numpy>=1.26",
         "platformdirs>=4",
+        "pycollada>=0.8",  # trimesh reads COLLADA with it
         "pydantic>=2.7,<3",
         "rich>=13",
         "ruamel.yaml>=0.18",
         "scipy>=1.11",  # Numba needs it for np.dot and np.linalg in users' cost functions
+        "trimesh>=4.6",
+        "xacro>=2.0",
     ],
     extras_require={
         # For computers without ROS. Never install these over a sourced ROS.

@@ -25,6 +25,11 @@ def _parser() -> argparse.ArgumentParser:
 
     add_run_arguments(add("run", "run", "closed loop in lock-step, without ROS"))
     add_run_arguments(add("sim", "run", "closed loop in real time, planner and simulator talking over ROS 2"))
+    new = add("new", "new", "write a working task file for a model")
+    new.add_argument("model", metavar="MODEL", help="an MJCF, URDF or xacro file, or its package:// address")
+    new.add_argument("-o", "--output", metavar="FILE", help="the task file (default: the model's name with .yaml)")
+    new.add_argument("--force", action="store_true", help="replace the task file if it exists")
+    new.add_argument("--xacro-arg", action="append", default=[], metavar="NAME=VALUE", help="an argument of a xacro")
     add_task_arguments(add("check", "check", "validate and compile a task, and see how much search fits its period"))
     for name, purpose in NODES.items():
         add(name, name, purpose)

@@ -7,7 +7,8 @@ import mujoco
 import numpy as np
 
 from pmda_ros.native.record import Matrix, Vector
-from pmda_ros.physics.names import is_scalar_joint, joint_names, names_of
+from pmda_ros.physics.controls import driven_joint, meaning, resting_force, setpoint, settle_actuator
+from pmda_ros.physics.names import joint_names, names_of
 
 USUAL_SPEED = {mujoco.mjtJoint.mjJNT_HINGE: math.pi, mujoco.mjtJoint.mjJNT_SLIDE: 1.0}  # rad/s, m/s
 USUAL_ACCELERATION = 20.0  # rad/s² or m/s² that an unlimited motor may add to holding its load
@@ -19,13 +20,14 @@ class Actuators:
     def __init__(self, model: mujoco.MjModel) -> None:
         self._model, self._scratch, self._lock = model, mujoco.MjData(model), threading.Lock()
         self.actuator = np.repeat(np.arange(model.nactuator), model.actuator_ctrlnum)
-        self.joint = np.array([_driven_joint(model, actuator) for actuator in self.actuator], int)
-        meanings = [_meaning(model, actuator) for actuator in self.actuator]
+        self._input = np.arange(model.nu) - model.actuator_ctrladr[self.actuator]  # among its actuator's
+        self.joint = np.array([driven_joint(model, actuator) for actuator in self.actuator], int)
+        meanings = [meaning(model, *control) for control in zip(self.actuator, self._input, strict=True)]
         self.kind = [kind for kind, _ in meanings]
         self.unit = np.array([unit for _, unit in meanings])
         self.names = self._names()
         # Servos and integrators hold a pose by feedback; the other controls must bear the load themselves.
-        self._bearing = np.array([kind in ("effort", "other") for kind in self.kind])
+        self._bearing = np.array([kind in ("effort", "other") for kind in self.kind], bool)
         self.low, self.high = self._ranges()
 
     def _names(self) -> list[str]:
@@ -37,7 +39,7 @@ class Actuators:
             elif self._model.actuator_ctrlnum[actuator] == 1:
                 names.append(actuators[actuator])
             else:
-                names.append(f"{actuators[actuator]}/{control - self._model.actuator_ctrladr[actuator]}")
+                names.append(f"{actuators[actuator]}/{self._input[control]}")
         return names
 
     def usual_speed(self, control: int) -> float:
@@ -61,7 +63,12 @@ class Actuators:
             self.kind[control],
             self.unit[control],
         )
-        gain = model.actuator_gainprm[actuator, 0] or 1.0
+        if kind == "orientation":
+            return either_way * (math.pi if model.actuator_ctrlnum[actuator] == 3 else 1.0)
+        if model.actuator_gaintype[actuator] == mujoco.mjtGain.mjGAIN_MUSCLE:
+            return np.array([0.0, 1.0])
+        length = model.actuator_length0[model.actuator_outadr[actuator]]
+        gain = resting_force(model, actuator, self._input[control], length)[0] or 1.0
         if kind == "position" and joint >= 0 and model.jnt_limited[joint]:
             return np.array(model.jnt_range[joint] / unit)
         if kind == "position":
@@ -70,10 +77,11 @@ class Actuators:
             return np.array(either_way * self.usual_speed(control) / unit)
         if model.actuator_forcelimited[actuator]:
             return np.array(model.actuator_forcerange[actuator] / gain)
+        force_unit = gain * (model.actuator_gear[model.actuator_outadr[actuator], 0] or 1.0)
         if joint >= 0 and model.jnt_actfrclimited[joint]:
-            return np.array(model.jnt_actfrcrange[joint] / unit)
+            return np.array(model.jnt_actfrcrange[joint] / force_unit)
         per_force = model.actuator_acc0[model.actuator_outadr[actuator]] or USUAL_ACCELERATION
-        heaviest = model.body_subtreemass[model.jnt_bodyid[joint]] * 9.81 * 0.3 / abs(unit) if joint >= 0 else 0.0
+        heaviest = model.body_subtreemass[model.jnt_bodyid[joint]] * 9.81 * 0.3 / abs(force_unit) if joint >= 0 else 0.0
         return np.array(either_way * (max(2 * load, heaviest) + USUAL_ACCELERATION / per_force / abs(gain)))
 
     def hold(self, data: mujoco.MjData, sag: bool = False) -> Vector:
@@ -87,6 +95,7 @@ class Actuators:
         model, scratch = self._model, self._scratch
         with self._lock:
             scratch.qpos[:], scratch.qvel[:] = data.qpos, 0.0
+            scratch.mocap_pos[:], scratch.mocap_quat[:] = data.mocap_pos, data.mocap_quat
             try:
                 mujoco.mj_fwdPosition(model, scratch)
                 mujoco.mj_fwdVelocity(model, scratch)
@@ -94,58 +103,48 @@ class Actuators:
                 mujoco.mj_resetData(model, scratch)  # an error leaves its stack in use
                 raise
             ctrl = np.zeros(model.nu)
-            for control in (c for c, kind in enumerate(self.kind) if kind == "position"):
-                actuator = self.actuator[control]
-                offset, stiffness, _ = model.actuator_biasprm[actuator, :3]
-                length = scratch.actuator_length[model.actuator_outadr[actuator]]
-                ctrl[control] = -(offset + stiffness * length) / model.actuator_gainprm[actuator, 0]
-            adjustable = self._bearing | np.array([sag and kind == "position" for kind in self.kind])
+            for control in (c for c, kind in enumerate(self.kind) if kind in ("position", "orientation")):
+                ctrl[control] = setpoint(model, scratch, self.actuator[control], self._input[control])
+            adjustable = self._bearing | np.array([sag and kind == "position" for kind in self.kind], bool)
             if adjustable.any():
-                compensated = np.where(model.jnt_actgravcomp[model.dof_jntid], scratch.qfrc_gravcomp, 0.0)
-                load = scratch.qfrc_bias - scratch.qfrc_passive - compensated
-                ctrl[adjustable] += np.linalg.lstsq(self._force_per_ctrl()[:, adjustable], load, rcond=1e-9)[0]
+                ctrl += self._share_load(adjustable)
         return ctrl
 
-    def _force_per_ctrl(self) -> Matrix:
-        """Return the steady generalised force (nv, nu) of each control with a constant gain; zero for the rest."""
+    def _share_load(self, adjustable: np.ndarray) -> Vector:
+        """Return the least ctrl that bears the scratch pose's load, or as much of it as can be borne."""
         model, scratch = self._model, self._scratch
         moment = np.zeros((model.nout, model.nv))
         mujoco.mju_sparse2dense(
             moment, scratch.actuator_moment, scratch.moment_rownnz, scratch.moment_rowadr, scratch.moment_colind
         )
-        gain = np.array([_steady_gain(model, actuator) for actuator in self.actuator])
-        return np.array(moment[model.actuator_outadr[self.actuator]].T * gain)
+        outputs = model.actuator_outadr[self.actuator]
+        controls = zip(self.actuator, self._input, scratch.actuator_length[outputs], strict=True)
+        gain, bias = np.transpose([resting_force(model, *control) for control in controls])
+        compensated = np.where(model.jnt_actgravcomp[model.dof_jntid], scratch.qfrc_gravcomp, 0.0)
+        load = scratch.qfrc_bias - scratch.qfrc_passive - compensated - moment[outputs].T @ (bias * self._bearing)
+        free = self._free_motions()
+        force, ctrl = free @ moment[outputs].T * gain, np.zeros(model.nu)
+        one_way = model.actuator_ctrllimited.astype(bool) & (model.actuator_ctrlrange[:, 0] == 0) & self._bearing
+        one_way |= model.actuator_gaintype[self.actuator] == mujoco.mjtGain.mjGAIN_MUSCLE
+        while adjustable.any():
+            ctrl[adjustable] = np.linalg.lstsq(force[:, adjustable], free @ load, rcond=1e-9)[0]
+            pushing = one_way & (ctrl < 0)  # a muscle cannot; its opponent has to pull instead
+            if not pushing.any():
+                break
+            ctrl[pushing], adjustable = 0.0, adjustable & ~pushing
+        return ctrl
 
+    def _free_motions(self) -> Matrix:
+        """Return the projection (nv, nv) onto the motions that the equalities allow; they bear the other forces."""
+        model, scratch = self._model, self._scratch
+        rows = np.zeros((scratch.ne, model.nv))
+        for row, selector in zip(rows, np.eye(scratch.ne, scratch.nefc), strict=True):
+            mujoco.mj_mulJacTVec(model, scratch, row, selector)
+        return np.array(np.eye(model.nv) - (np.linalg.pinv(rows, 1e-9) @ rows if scratch.ne else 0.0))
 
-def _driven_joint(model: mujoco.MjModel, actuator: int) -> int:
-    on_joint = int(model.actuator_trntype[actuator]) in (mujoco.mjtTrn.mjTRN_JOINT, mujoco.mjtTrn.mjTRN_JOINTINPARENT)
-    joint = int(model.actuator_trnid[actuator, 0])
-    return joint if on_joint and is_scalar_joint(model, joint) else -1
-
-
-def _steady_gain(model: mujoco.MjModel, actuator: int) -> float:
-    follows_ctrl = (mujoco.mjtDyn.mjDYN_NONE, mujoco.mjtDyn.mjDYN_FILTER, mujoco.mjtDyn.mjDYN_FILTEREXACT)
-    plain = model.actuator_gaintype[actuator] == mujoco.mjtGain.mjGAIN_FIXED
-    return (
-        float(model.actuator_gainprm[actuator, 0])
-        if plain and int(model.actuator_dyntype[actuator]) in follows_ctrl
-        else 0.0
-    )
-
-
-def _meaning(model: mujoco.MjModel, actuator: int) -> tuple[str, float]:
-    """Return the quantity that a control sets, and that quantity per unit of ctrl."""
-    on_joint = _driven_joint(model, actuator) >= 0
-    gear = model.actuator_gear[model.actuator_outadr[actuator], 0] if on_joint else 1.0
-    gain = _steady_gain(model, actuator)
-    if gear and model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_AFFINE:
-        _, stiffness, damping = model.actuator_biasprm[actuator, :3]
-        if model.actuator_dyntype[actuator] == mujoco.mjtDyn.mjDYN_INTEGRATOR and stiffness < 0:
-            return "velocity", model.actuator_gainprm[actuator, 0] / -stiffness / gear
-        if gain and stiffness < 0:
-            return "position", gain / -stiffness / gear
-        if gain and damping < 0:
-            return "velocity", gain / -damping / gear
-    if gain and gear and on_joint and model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_NONE:
-        return "effort", gain * gear
-    return "other", 1.0
+    def settle(self, data: mujoco.MjData) -> None:
+        """Give stateful actuators the state that they would have after holding this pose with `data.ctrl`."""
+        model = self._model
+        mujoco.mj_fwdPosition(model, data)
+        for actuator in np.flatnonzero(model.actuator_ctrlnum).tolist():
+            settle_actuator(model, data, actuator)

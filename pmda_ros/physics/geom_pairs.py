@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from pmda_ros.native.record import IntMatrix, Ints
+from pmda_ros.native.record import IntMatrix, Ints, Vector
 from pmda_ros.physics.names import find
 
 
@@ -42,3 +42,12 @@ def colliding_pairs(model: mujoco.MjModel) -> IntMatrix:
     keep &= ~np.isin((bodies[0] << 16) + bodies[1], model.exclude_signature)
     explicit = np.column_stack([model.pair_geom1, model.pair_geom2])
     return np.unique(np.sort(np.vstack([np.column_stack([first, second])[keep], explicit])), axis=0).astype(np.int64)
+
+
+def touching(model: mujoco.MjModel, qpos: Vector, pairs: IntMatrix, margin: float = 0.001) -> IntMatrix:
+    """Return those of the pairs that are less than `margin` metres apart in a pose."""
+    data = mujoco.MjData(model)
+    data.qpos[:] = qpos
+    mujoco.mj_kinematics(model, data)
+    distances = np.array([mujoco.mj_geomDistance(model, data, *pair, 2 * margin, None) for pair in pairs.tolist()])
+    return pairs[distances < margin]

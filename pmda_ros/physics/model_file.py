@@ -1,24 +1,57 @@
-"""Reading a robot model from its file."""
+"""Reading a robot model from MJCF, URDF or xacro."""
 
 import logging
+import re
+import warnings
+from collections.abc import Mapping
 from pathlib import Path
+from xml.etree import ElementTree
 
 import mujoco
 
 from pmda_ros.errors import InputError
+from pmda_ros.physics.drives import Drives, compile_driven
+from pmda_ros.physics.urdf import expand_xacro, urdf_spec
+
+logger = logging.getLogger("pmda_ros.mujoco")
 
 
 def route_warnings() -> None:
     """Send MuJoCo's warnings to `logging`, unless the program handles them; by default they land in a file."""
     if mujoco.get_mju_user_warning() is None:
-        mujoco.set_mju_user_warning(logging.getLogger("pmda_ros.mujoco").info)
+        mujoco.set_mju_user_warning(logger.info)
 
 
-def load_model(path: str | Path) -> mujoco.MjModel:
+def load_model(
+    path: str | Path, drives: Drives | None = None, xacro_args: Mapping[str, str] | None = None
+) -> mujoco.MjModel:
+    """Load a model, with actuators that take what the robot takes."""
     route_warnings()
-    if not Path(path).is_file():
+    path = Path(path).absolute()
+    if not path.is_file():
         raise InputError(f"the model file {path} does not exist")
     try:
-        return mujoco.MjModel.from_xml_path(str(path))
-    except ValueError as error:
-        raise InputError(f"MuJoCo cannot load {path}: {' '.join(str(error).split())}") from None
+        with warnings.catch_warnings(record=True) as remarks:  # such as on attributes that MuJoCo will drop
+            model = compile_driven(_read(path, xacro_args or {}), drives or Drives())
+    except InputError:
+        raise
+    except (ValueError, OSError, ElementTree.ParseError, mujoco.FatalError) as error:
+        raise InputError(f"cannot load {path}: {' '.join(str(error).split())}") from None
+    for remark in remarks:
+        logger.info("%s: %s", path, remark.message)
+    return model
+
+
+def _read(path: Path, xacro_args: Mapping[str, str]) -> mujoco.MjSpec:
+    text = path.read_bytes()
+    # MJCF is told by its first tag alone: many such files have comments that only MuJoCo's parser forgives.
+    if re.match(rb"[^<]*<mujoco\b", re.sub(rb"(?s)<!--.*?-->|<\?.*?\?>", b"", text)):
+        if path.suffix != ".xml":
+            raise InputError(f"MuJoCo reads MJCF only from files that end in .xml; rename {path}")
+        return mujoco.MjSpec.from_file(str(path))
+    robot = ElementTree.fromstring(text)
+    if any("xacro" in element.tag for element in robot.iter()) or path.suffix == ".xacro":
+        robot = expand_xacro(path, xacro_args)
+    if robot.tag != "robot":
+        raise InputError(f"{path} should start with <mujoco> or <robot>, not <{robot.tag}>")
+    return urdf_spec(robot, path.parent)

@@ -111,6 +111,7 @@ class Robot(Table):
 
 class TaskFile(Table):
     model: str = Field(description="The model file, relative to the task file.")
+    xacro_args: dict[str, str | bool | int | float] = Field({}, description="The arguments of a xacro model, by name.")
     costs: dict[str, Term] = Field(
         min_length=1, max_length=256, description="Named terms; a step costs the sum of weight × norm(signal - target)."
     )

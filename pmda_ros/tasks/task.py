@@ -10,9 +10,12 @@ import numpy as np
 
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.physics.actuators import Actuators
+from pmda_ros.physics.couplings import follow_leaders
+from pmda_ros.physics.drives import Drives
 from pmda_ros.physics.model_file import load_model
 from pmda_ros.physics.names import find, is_scalar_joint, joint_span
-from pmda_ros.physics.planning_model import choose_timestep, planning_model
+from pmda_ros.physics.packages import resolve_path
+from pmda_ros.physics.planning_model import STEPS_PER_HORIZON, choose_timestep, planning_model
 from pmda_ros.table import validate
 from pmda_ros.tasks.costs import CostTerms
 from pmda_ros.tasks.document import Document
@@ -27,9 +30,7 @@ class Task:
         self.path, self.name = document.path, document.path.stem
         self.spec = spec = validate(TaskFile, document.values, document.locate)
         with document.blame("model"):
-            self.model = load_model(self.path.parent / Path(spec.model).expanduser())
-            if self.model.nu == 0:
-                raise InputError("the model has no actuators")
+            self.model = self.load_model(resolve_path(spec.model, self.path.parent))
         self.actuators = Actuators(self.model)
         self.costs = CostTerms(spec.costs, self.model, self.actuators, document)
         for key, name in [("goal", spec.goal), *(("success", name) for name in spec.success)]:
@@ -40,6 +41,16 @@ class Task:
             self.limits = Limits(spec, self.model, self.actuators, self.start(None), document)
         except mujoco.FatalError as error:
             raise InputError(f"{document.locate(['model'])}: MuJoCo cannot simulate the start: {error}") from None
+
+    def load_model(self, path: Path) -> mujoco.MjModel:
+        """Load a model file, with the actuators that this task's `robot` section asks for."""
+        spec, robot = self.spec, self.spec.robot
+        step = spec.timestep or spec.horizon / STEPS_PER_HORIZON
+        arguments = {
+            name: str(value).lower() if isinstance(value, bool) else str(value)
+            for name, value in spec.xacro_args.items()
+        }
+        return load_model(path, Drives(robot.command, robot.joints, robot.gravity_compensated, step), arguments)
 
     def start(self, seed: int | None, model: mujoco.MjModel | None = None) -> mujoco.MjData:
         """Return the state in which a simulated run starts, holding still; without a seed, the nominal one."""
@@ -63,8 +74,11 @@ class Task:
                 ends = model.jnt_range[joint] if model.jnt_limited[joint] else (-np.inf, np.inf)
                 address = model.jnt_qposadr[joint]
                 data.qpos[address] = np.clip(data.qpos[address] + shifts[joint], *ends)
+        follow_leaders(model, data.qpos, keep=[find(model, name, "joint")[1] for name in start.qpos])
         mujoco.mj_normalizeQuat(model, data.qpos)
         data.ctrl[:] = self.actuators.hold(data, sag=True)
+        if not data.act.any():  # else the keyframe says
+            self.actuators.settle(data)
         mujoco.mj_forward(model, data)
         return data
 
