@@ -83,7 +83,7 @@ def _follow(table: type[Table], values: Any, location: Place) -> tuple[list[str 
     place: list[str | int] = []
     owner, inner, named_by_user = table, table, False
     for key in location:
-        if (isinstance(values, Mapping) and key in values) or (isinstance(values, list) and isinstance(key, int)):
+        if (isinstance(values, Mapping) and key in values) or (isinstance(values, list) and key in range(len(values))):
             place.append(key)
             values, owner = values[key], inner  # type: ignore[index]
             field = None if named_by_user else inner.model_fields.get(str(key))

@@ -3,6 +3,7 @@
 import mujoco
 import pytest
 from task_files import SLIDER, write_task
+from test_costs import MODEL
 
 from pmda_ros import Controller, InputError, load_task
 from pmda_ros.cli.main import main
@@ -32,7 +33,8 @@ def refusal(capfd, tmp_path, monkeypatch):
         ({"xml": SLIDER.replace('joint="x"', 'joint="elbow"')}, "elbow"),
         ({"xml": SLIDER.replace("<worldbody>", '<include file="part.xml"/><worldbody>')}, "part.xml"),
         ({"xml": "<mujoco/>"}, "no actuators"),
-        ({"costs": None}, "costs: is required"),
+        ({"costs": None}, "costs: should hold keys and values"),
+        ({"costs": {}}, "costs: should not be empty"),
         ({"horizn": 1}, "'horizn'; valid names, nearest first: horizon"),
         ({"horizon": -1}, "horizon"),
         ({"horizon": "long"}, "horizon"),
@@ -57,13 +59,65 @@ def test_a_bad_model_or_task(refusal, tmp_path, keys, cause):
 
 
 @pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("  a: {qpos: x, wieght: 1}", "costs.a.wieght: unknown key 'wieght'; valid names, nearest first: weight"),
+        ("  target: {qpos: x, nrom: l2}", "nearest first: norm"),
+        ("  a: {qpos: X}", "costs.a.qpos: unknown joint 'X'; valid names, nearest first: x"),
+        ("  a: {position: tpi}", "nearest first: tip"),
+        ("  a: {sensor: tahco}", "nearest first: tacho"),
+        ("  a: {qpos: x, norm: smoothl2}", "nearest first: smooth_l2"),
+        (
+            "  a: {qpos: x, target: {keyfram: home}}",
+            "costs.a.target.keyfram: unknown key 'keyfram'; valid names, nearest first: keyframe",
+        ),
+        ("  a: {qpos: x, target: {keyframe: hom}}", "nearest first: home"),
+        ("  a: {qpos: x, target: {qpos: x, qvel: x}}", "costs.a.target: needs exactly one"),
+        ("  a: {qpos: x, target: [1, 2]}", "costs.a.target: should have 1 number, not 2"),
+        ("  a: {qpos: x, target: .nan}", "finite"),
+        ("  a: {qpos: x, target: [true]}", "true or false"),
+        ("  a: {qpos: x, target: }", "should be a number, not empty"),
+        ("  a: {qpos: x, target:1}", "unknown key 'target:1'"),
+        ("  a: {qpos: x, weight: 0,5}", "unknown key '5'"),
+        ("  a: {clearance: [hub]}", "costs.a.clearance: has too few items"),
+        ("  a:", "costs.a: should hold keys and values"),
+        ("  7: {qpos: y}", "costs.7.qpos"),
+        ("  reach: {qpos: x}", 'duplicate key "reach"'),
+        ("horizon: -1", "horizon: should be greater"),
+        ("horizon: 1e9", "less than or equal to 60"),
+        ("horizon: &on true", "true or false"),
+        ("success: {reach: true}", "true or false"),
+        ('"a\\nb": 1', "unknown key"),
+    ],
+)
+def test_a_mistake_is_shown_with_its_line(refusal, tmp_path, line, cause):
+    path = write_task(tmp_path, MODEL)
+    path.write_text(f"model: model.xml\ncosts:\n  reach: {{qpos: x}}\n{line}\nseconds: 1\n")
+    message = refusal("run", path)
+    assert message.startswith(f"pmda: {path}:4: ")
+    assert cause in message
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"", "should hold keys and values"),
         (b"- a\n- b\n", "should hold keys and values"),
         (b"model: a.xml\ncosts: {a: [}\n", "task.yaml:2"),
         (b"model: a.xml\nmodel: b.xml\n", "duplicate key"),
-        (b"\x80\x81\x00", "not readable"),
+        (b"model: a.xml\n# caf\xe9\n", "task.yaml:2: not readable as UTF-8"),
+        (b"model: a.xml\n", "costs: is required"),
+        (b"costs:\n  a:\n\tqpos: x\n", "task.yaml:3: indented with a tab"),
+        (b"costs: {a: {qpos: x}\n\nmodel: a.xml\n", "from line 1"),
+        (b"a: !!bool maybe\n", "not readable"),
+        pytest.param(b"#" * 70_000, "64 KB", id="large"),
+        pytest.param(b"a: " + b"[" * 60_000, "deeper than 12", id="deep"),
+        pytest.param(b"a: &a [*a]\n", "over 10000 values", id="endless"),
+        pytest.param(
+            b"a0: &a0 [1]\n" + b"".join(b"a%d: &a%d [*a%d, *a%d]\n" % (i + 1, i + 1, i, i) for i in range(60)),
+            "over 10000 values",
+            id="aliases",
+        ),
     ],
 )
 def test_a_file_that_is_no_task(refusal, tmp_path, content, cause):
@@ -83,6 +137,9 @@ def test_a_file_that_is_no_task(refusal, tmp_path, content, cause):
         ("run cartpole --deadline nan", "--deadline"),
         ("run cartpole --set horizon", "KEY=VALUE"),
         ("run cartpole --set costs.upright.weight=-1", "costs.upright.weight"),
+        ("run cartpole --set costs.uprigt.weight=1", "unknown cost term 'uprigt'; valid names, nearest first: upright"),
+        ("run cartpole --set costs.calm.target=[1,2,3]", "setting costs.calm.target: should have 2 numbers"),
+        ("run ~nobody_has_this_name/task.yaml", "does not exist"),
         ("run cartpole --set planner.omega=2", "planner.omega"),
         ("run cartpole --set planner.tree_nodes=10000000", "planner.tree_nodes"),
         ("run cartpole --set sim.latency=0.1", "pmda sim"),

@@ -71,6 +71,7 @@ def _read(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not readable as UTF-8 or UTF-16; save the file as UTF-8") from None
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     # The parser takes no tabs. They can stand for spaces unless the nesting depends on how wide one is.
     by_tab, by_space = (re.search(rf"^(?=[ \t]*{blank})[ \t]+[^\s#]", text, re.MULTILINE) for blank in "\t ")
     if by_tab and by_space:

@@ -6,6 +6,7 @@ import importlib.util
 import inspect
 import math
 import re
+import sys
 import traceback
 import warnings
 from pathlib import Path
@@ -82,10 +83,15 @@ class UserFunctions:
         return functions[name]
 
 
+def _helpers(function: FunctionType) -> list[FunctionType]:
+    """Return the functions that the same file defines."""
+    names = function.__globals__
+    return [each for each in names.values() if inspect.isfunction(each) and each.__globals__ is names]
+
+
 def _compile(function: FunctionType) -> Any:
-    for helper in function.__globals__.values():
-        if inspect.isfunction(helper) and helper.__globals__ is function.__globals__:
-            register_jitable(**OPTIONS)(helper)
+    for helper in _helpers(function):
+        register_jitable(**OPTIONS)(helper)
     try:
         with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
             return numba.njit(SIGNATURE, **OPTIONS)(function)
@@ -171,9 +177,23 @@ def _explain(function: FunctionType, error: Exception) -> str:
     cause = text[: place.start() if place else None].rpartition("(step: ")[2]
     lines = re.split(r"During:|There are \d|File \"", cause)[0].splitlines()
     cause = " ".join(" ".join(lines[1:] if "(step: " in text else lines).split())[:300]
+    line = int(place[1]) if place else function.__code__.co_firstlineno
     if unknown := re.search(r"name '(\w+)' is not defined", cause):
         known = [*function.__code__.co_varnames, *function.__globals__, *vars(builtins)]
         cause = str(unknown_name("name", unknown[1], (name for name in known if not name.startswith("__"))))
+        line = _line_that_loads(function, unknown[1]) or line
+    elif unknown := re.search(r"module '([\w.]+)' has no attribute '(\w+)'", cause):
+        cause = str(unknown_name(f"name in {unknown[1]}", unknown[2], dir(sys.modules.get(unknown[1]))))
+        line = _line_that_loads(function, unknown[2]) or line
+    elif "No conversion from" in cause and "return_value" in cause:
+        cause = "it should return one number"
     elif "setitem" in cause and "readonly" in cause:
         cause = "its arguments are read-only; change a copy"
-    return f"{f'{file}:{place[1]}' if place else _first_line(function)}: {function.__name__} does not compile: {cause}"
+    return f"{file}:{line}: {function.__name__} does not compile: {cause}"
+
+
+def _line_that_loads(function: FunctionType, name: str) -> int | None:
+    """Numba gives no place for a name that does not exist."""
+    steps = (step for each in (function, *_helpers(function)) for step in dis.get_instructions(each))
+    loads = (step for step in steps if step.opcode in dis.hasname and step.argval == name)
+    return next((step.positions.lineno for step in loads if step.positions), None)
