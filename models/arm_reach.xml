@@ -7,9 +7,9 @@
   <include file="scene.xml"/>
   <compiler angle="radian"/>
   <option timestep="0.002" integrator="implicitfast"/>
-  <statistic center="0.3 0 0.3" extent="1.1"/>
+  <statistic center="0.3 0 0.28" extent="0.85"/>
   <visual>
-    <global azimuth="160" elevation="-25"/>
+    <global azimuth="180" elevation="-52"/>
   </visual>
   <default>
     <geom type="capsule" material="metal"/>

@@ -2,7 +2,7 @@
 <mujoco model="push">
   <include file="scene.xml"/>
   <option timestep="0.004" integrator="implicitfast"/>
-  <statistic center="0 0 0" extent="0.9"/>
+  <statistic center="-0.08 0.08 0" extent="0.55"/>
   <visual>
     <global azimuth="90" elevation="-55"/>
   </visual>

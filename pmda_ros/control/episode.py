@@ -67,15 +67,17 @@ class Episode:
         }
 
     def save(self, path: str | Path) -> None:
+        arrays: dict[str, Any] = vars(self) | {"paths": _pack(self.paths)}
         with Path(path).open("wb") as file:
-            np.savez(file, **(vars(self) | {"paths": _pack(self.paths)}))
+            np.savez(file, **arrays)
 
     @classmethod
     def load(cls, path: str | Path) -> "Episode":
         with np.load(path) as stored:
             values = {name: stored[name] for name in stored.files}
         values = {name: value if value.dtype.kind == "f" else value.tolist() for name, value in values.items()}
-        return cls(**(values | {"paths": _unpack(values["paths"])}))
+        values["paths"] = _unpack(values["paths"])
+        return cls(**values)
 
 
 def _pack(timed: list[tuple[float, Paths]]) -> Matrix:

@@ -23,7 +23,7 @@ def run_episode(
 ) -> Episode:
     """Run the controller's task from the seed's start.
 
-    `watch` is called with each new plan. `show` is called after every physics step, and ends the run by returning False.
+    `watch` is called with each new plan. `show` follows every physics step, and ends the run by returning False.
     """
     task = controller.task
     model, period = task.model, task.spec.period

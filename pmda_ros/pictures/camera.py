@@ -34,9 +34,8 @@ def open_gl(size: tuple[int, int] = SIZE) -> Any:
     return context
 
 
-def home_view(model: mujoco.MjModel) -> mujoco.MjvCamera:
-    """Return the view that the model's <visual> and <statistic> elements ask for."""
-    view = mujoco.MjvCamera()
+def home_view(model: mujoco.MjModel, view: mujoco.MjvCamera) -> mujoco.MjvCamera:
+    """Set and return `view` as the model's <visual> and <statistic> elements ask."""
     mujoco.mjv_defaultFreeCamera(model, view)
     if model.vis.global_.cameraid >= 0:
         view.type, view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, model.vis.global_.cameraid
@@ -49,7 +48,7 @@ class Camera:
     def __init__(self, model: mujoco.MjModel, size: tuple[int, int] = SIZE) -> None:
         self._model = model = copy.copy(model)
         model.vis.global_.offwidth, model.vis.global_.offheight = size
-        self.view = home_view(model)
+        self.view = home_view(model, mujoco.MjvCamera())
         self._scene = mujoco.MjvScene(model, MOST_SCENE_GEOMS + MOST_MARKS)
         self._options, self._frame = mujoco.MjvOption(), mujoco.MjrRect(0, 0, *size)
         self._gl = open_gl(size)

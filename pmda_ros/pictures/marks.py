@@ -21,7 +21,8 @@ class Mark(NamedTuple):
     end: Vector | None = None  # of a line or rod
 
     def write(self, geom: mujoco.MjvGeom) -> mujoco.MjvGeom:
-        mujoco.mjv_initGeom(geom, self.shape, np.full(3, self.size), self.start, UPRIGHT, np.float32(self.colour))
+        colour = np.array(self.colour, np.float32)
+        mujoco.mjv_initGeom(geom, self.shape, np.full(3, self.size), self.start, UPRIGHT, colour)
         if self.end is not None:
             mujoco.mjv_connector(geom, self.shape, self.size, self.start, self.end)
         geom.category, geom.emission = mujoco.mjtCatBit.mjCAT_DECOR, 0.4

@@ -11,8 +11,8 @@ from pmda_ros.pictures.marks import BALL, LINE, MOST_MARKS, ROD, Mark
 
 __all__ = ["Paths", "path_marks"]
 
-BEST, EXPLORED, GOAL = (1.0, 0.25, 0.05, 1.0), (0.45, 0.2, 0.75, 0.55), (0.1, 0.75, 0.3, 0.6)
-BEST_RADIUS, GOAL_RADIUS = 0.004, 0.02  # shares of the model's extent
+BEST, EXPLORED, GOAL = (1.0, 0.25, 0.05, 1.0), (0.45, 0.2, 0.75, 0.55), (0.1, 0.75, 0.3, 0.45)
+BEST_RADIUS, GOAL_RADIUS = 0.004, 0.035  # shares of the model's extent
 EXPLORED_PIXELS = 1.5
 
 

@@ -1,7 +1,7 @@
 """The plot of an episode: cost by term, commands and timing."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import mujoco
 import numpy as np
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 UNITS = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "effort": ("N m", "N")}  # of a hinge, of a slide
-PLAIN_TEXT = {"text.parse_math": False, "text.usetex": False}  # names are the user's own
+# Names are the user's own, and stay text.
+PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}
 LEGEND_ROWS = 8
 DASHES = ("-", "--", ":", "-.")  # for when the ten colours run out
 
@@ -29,7 +30,7 @@ def check_plot(path: Path) -> None:
 def write_plot(path: Path, task: Task, episode: Episode) -> None:
     import matplotlib
 
-    with matplotlib.rc_context({**PLAIN_TEXT, "svg.fonttype": "none"}):
+    with matplotlib.rc_context(PLAIN_TEXT):
         try:
             episode_figure(task, episode).savefig(path, dpi=110)
         except OSError as error:
@@ -84,5 +85,5 @@ def _finish(axes: "Axes", label: str, names: list[str]) -> None:
     axes.grid(alpha=0.3)
     columns = min(-(-len(names) // LEGEND_ROWS), 3)
     shown = slice(columns * LEGEND_ROWS)
-    place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     axes.legend(axes.lines[shown], names[shown], ncols=columns, fontsize="small", frameon=False, **place)

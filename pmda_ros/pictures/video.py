@@ -30,7 +30,7 @@ def check_video(path: Path) -> None:
 
 def write_video(path: Path, images: Iterable[Image], frame_seconds: float = FRAME_SECONDS) -> None:
     """Encode one or more images of the same, even size as the file's suffix says."""
-    from imageio_ffmpeg import get_ffmpeg_exe
+    from imageio_ffmpeg import get_ffmpeg_exe  # type: ignore[import-untyped]
 
     images = iter(images)
     first = next(images)

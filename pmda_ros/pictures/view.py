@@ -1,4 +1,7 @@
-"""The live viewer. It runs in a process of its own, so that drawing never holds up a control loop."""
+"""The live viewer. It runs in a process of its own, so that drawing never holds up a control loop.
+
+That process gets the model, and answers once it has started. After that, each empty message asks for one state.
+"""
 
 import contextlib
 import math
@@ -7,19 +10,37 @@ import subprocess
 import sys
 import time
 from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from typing import Self
 
 import mujoco
 import numpy as np
 
 from pmda_ros.errors import InputError
-from pmda_ros.pictures.paths import Paths
+from pmda_ros.native.record import Vector
+from pmda_ros.pictures.marks import Mark
+from pmda_ros.pictures.paths import Paths, path_marks
 
 SHOWN_STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 SHORTEST_FRAME = 0.015  # seconds
 LONGEST_CATCH_UP = 0.05  # the wait for a plan is made up for; a longer one slows the run
 LONGEST_WAIT = 30.0  # for somebody to watch
 LONGEST_EXIT = 5.0
+NICENESS = 10  # the planner comes first
+
+
+def join_run() -> tuple[Connection, mujoco.MjModel]:
+    """In the viewer's process: return its end of the pipe, and the model."""
+    os.nice(NICENESS)
+    pipe = Connection(int(sys.argv[1]))
+    return pipe, pipe.recv()
+
+
+def take_state(model: mujoco.MjModel, data: mujoco.MjData, state: Vector, paths: Paths | None) -> list[Mark]:
+    """In the viewer's process: pose `data` as a message says, and return what to draw over it."""
+    mujoco.mj_setState(model, data, state, SHOWN_STATE)
+    mujoco.mj_fwdKinematics(model, data)
+    return path_marks(paths, model.stat.extent) if paths else []
 
 
 class Viewer:
@@ -36,13 +57,14 @@ class Viewer:
         in_browser = not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
         self._pipe, far_end = Pipe()
         with far_end:
-            command = [sys.executable, "-m", "pmda_ros.pictures.studio", str(far_end.fileno())]
+            module = f"pmda_ros.pictures.{'browser' if in_browser else 'window'}"
+            command = [sys.executable, "-m", module, str(far_end.fileno())]
             # Standard output is kept for the result. In its own session, the viewer leaves Ctrl-C to this process.
             self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=2, pass_fds=[far_end.fileno()], start_new_session=True
             )
         try:
-            self._pipe.send((self._model, in_browser))
+            self._pipe.send(self._model)
             self._pipe.recv_bytes()
             if in_browser:
                 print(f"Waiting up to {self._patience:g} s for a browser to open that page", file=sys.stderr)

@@ -1,31 +1,24 @@
-"""The viewer's process: MuJoCo Studio, showing what arrives through a pipe.
-
-It gets the model, and answers once it has started. After that, each empty message asks for one state.
-"""
+"""The viewer's process without a display: MuJoCo Studio's page, showing what arrives through a pipe."""
 
 import contextlib
-import os
-import sys
 import threading
 from multiprocessing.connection import Connection
 
 import mujoco
-from mujoco.studio import launch_thread, messages, plugin, ux, viewer_protocol
-from mujoco.studio.app import inputs
+from mujoco.studio import launch_thread, messages, plugin, viewer_protocol
+from mujoco.studio.web_viewer import WebViewer
 
 from pmda_ros.native.record import Vector
 from pmda_ros.pictures.camera import home_view
-from pmda_ros.pictures.paths import Paths, path_marks
-from pmda_ros.pictures.view import SHOWN_STATE
-
-NICENESS = 10  # the planner comes first
+from pmda_ros.pictures.paths import Paths
+from pmda_ros.pictures.view import join_run, take_state
 
 
 class Display(plugin.ViewerPlugin):
     """Takes the place of Studio's own panels, whose controls could not act on the robot."""
 
     def __init__(self, pipe: Connection) -> None:
-        self._pipe, self._mouse = pipe, ux.UxState()
+        self._pipe = pipe
         self._arrived: tuple[Vector, Paths | None] | None = None
         self._asked = False
 
@@ -41,31 +34,20 @@ class Display(plugin.ViewerPlugin):
         model, data = viewer.model, viewer.data
         if self._arrived:
             (state, paths), self._arrived, self._asked = self._arrived, None, False
-            mujoco.mj_setState(model, data, state, SHOWN_STATE)
-            mujoco.mj_fwdKinematics(model, data)
-            marks = path_marks(paths, model.stat.extent) if paths else []
+            marks = take_state(model, data, state, paths)
             viewer.extra_geoms[:] = [mark.write(mujoco.MjvGeom()) for mark in marks]
         if not self._asked:
             self._asked = True
             with contextlib.suppress(ConnectionError):
                 self._pipe.send_bytes(b"")
-        if viewer.client_camera is None:  # a browser moves its camera itself
-            inputs.handle_mouse_events(model, data, viewer.camera, viewer.vis_options, viewer.perturb, self._mouse)
 
 
-def main(pipe: Connection) -> None:
-    model, in_browser = pipe.recv()
-    if in_browser:
-        from mujoco.studio.web_viewer import WebViewer as Studio
-    else:
-        from mujoco.studio.native_viewer import NativeViewer as Studio  # type: ignore[no-redef]
-
-    os.nice(NICENESS)
+def show(pipe: Connection, model: mujoco.MjModel) -> None:
     display = Display(pipe)
     viewer_end, own_end = launch_thread.make_thread_endpoints()
     # Unless private, the page is served to the whole network, with no password.
     config = viewer_protocol.ViewerConfig(title="pmda", private=True)
-    studio = Studio(config, viewer_end, model=model, plugins=[display], camera=home_view(model))
+    studio = WebViewer(config, viewer_end, model=model, plugins=[display], camera=home_view(model, mujoco.MjvCamera()))
     pipe.send_bytes(b"")
 
     def listen_then_exit() -> None:
@@ -77,4 +59,4 @@ def main(pipe: Connection) -> None:
 
 
 if __name__ == "__main__":
-    main(Connection(int(sys.argv[1])))
+    show(*join_run())
