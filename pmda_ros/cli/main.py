@@ -33,6 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     add_task_arguments(add("check", "check", "validate and compile a task, and see how much search fits its period"))
     for name, purpose in NODES.items():
         add(name, name, purpose)
+    add("reference", "reference", "print every task-file key and node parameter, as Markdown")
     bench = add("bench", "bench", "run an experiment")
     bench.add_argument("name", nargs="?", metavar="NAME")
     bench.add_argument("--list", action="store_true", help="list the experiments")
