@@ -2,6 +2,7 @@
 
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, Shutdown
+from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -27,10 +28,18 @@ def generate_launch_description():
             DeclareLaunchArgument("planner", default_value="", description="A planner's name; by default the task's"),
             DeclareLaunchArgument("seed", default_value="0", description="Seed of the start state and the search"),
             DeclareLaunchArgument("seconds", default_value="0", description="When to judge and end; 0 runs for ever"),
-            Node(executable="simulator", parameters=[from_arguments("task", "seed", "seconds")], **shared),
+            DeclareLaunchArgument("view", default_value="false", description="Watch in MuJoCo's viewer"),
+            DeclareLaunchArgument("rviz", default_value="false", description="Watch, and set goals, in RViz"),
+            Node(executable="simulator", parameters=[from_arguments("task", "seed", "seconds", "view")], **shared),
             Node(
                 executable="planner",
                 parameters=[from_arguments("task", "seed", "planner"), {"autostart": True, "use_sim_time": True}],
+                **shared,
+            ),
+            Node(
+                executable="pmda",
+                arguments=["rviz", LaunchConfiguration("task")],
+                condition=IfCondition(LaunchConfiguration("rviz")),
                 **shared,
             ),
         ]

@@ -11,14 +11,16 @@ import pytest
 rclpy = pytest.importorskip("rclpy", reason="needs ROS 2, or the 'ros' extra")
 
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.srv import ChangeState
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.parameter import Parameter
+from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
 from pmda_ros.cli.sim import start_node
 from pmda_ros.ros.domain import private_domain
@@ -38,6 +40,7 @@ class Probe:
         self._executor.add_node(self.node)
         self._state_publisher = self.node.create_publisher(JointState, "joint_states", qos_profile_sensor_data)
         self.command_publisher = self.node.create_publisher(Float64MultiArray, "commands", DEPTH)
+        self._goal_publisher = self.node.create_publisher(PoseStamped, "pmda_planner/goal", DEPTH)
         self.node.create_subscription(Float64MultiArray, "commands", self._take_command, DEPTH)
         self.node.create_subscription(DiagnosticArray, "diagnostics", self._take_report, DEPTH)
         self.node.create_subscription(JointState, "joint_states", self.states.append, qos_profile_sensor_data)
@@ -77,6 +80,23 @@ class Probe:
     def set_parameter(self, name, value):
         request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
         return self._call(SetParameters, "pmda_planner/set_parameters", request).results[0]
+
+    def get_parameter(self, name):
+        response = self._call(GetParameters, "pmda_planner/get_parameters", GetParameters.Request(names=[name]))
+        return parameter_value_to_python(response.values[0])
+
+    def send_goal(self, frame, position):
+        goal = PoseStamped()
+        goal.header.frame_id = frame
+        goal.pose.position.x, goal.pose.position.y, goal.pose.position.z = position
+        self.wait_for(self._goal_publisher.get_subscription_count)
+        self._goal_publisher.publish(goal)
+
+    def watch_markers(self):
+        """Return a list that the planner's markers are added to from now on."""
+        messages = []
+        self.node.create_subscription(MarkerArray, "pmda_planner/markers", messages.append, 1)
+        return messages
 
     def transition(self, label):
         request = ChangeState.Request()

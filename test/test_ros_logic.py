@@ -10,7 +10,7 @@ import pytest
 
 from pmda_ros import load_task
 from pmda_ros.control.clocks import LONGEST_EXTRAPOLATION, Clock, SimulatedClock
-from pmda_ros.control.commands import CommandHistory, CommandMap
+from pmda_ros.control.commands import CommandHistory, CommandMap, Stop
 from pmda_ros.control.plant import Plant, PlantSettings
 from pmda_ros.control.state import RobotState
 from pmda_ros.errors import InputError
@@ -46,6 +46,19 @@ def test_commands_are_in_joint_units_and_the_controllers_order(task):
             commands.to_ctrl(bad)
 
 
+@pytest.mark.parametrize(("compensated", "force"), [(False, 20), (True, 0)])
+def test_a_robot_that_carries_its_own_weight_is_not_sent_it_again(task, compensated, force):
+    task.path.with_suffix(".xml").write_text(SLIDERS.replace('"0 0 0"', '"0 0 -10"').replace('"-1 1"', '"-9 9"'))
+    setup = PlannerSetup.from_parameters({"task": str(task.path), "robot.gravity_compensated": compensated})
+    data = setup.task.start(None)
+    command = setup.commands.to_command(Stop(setup.task.actuators, data).ctrl(data))
+    assert command == pytest.approx([force, force])
+    plant = Plant(setup.task, PlantSettings())
+    plant.command(command)
+    plant.advance(1.0)
+    assert plant.measure().positions == pytest.approx([0, 0], abs=1e-9)
+
+
 def test_history_gives_the_command_in_effect():
     history = CommandHistory(period=0.01)
     history.add(1.00, "first")
@@ -54,7 +67,7 @@ def test_history_gives_the_command_in_effect():
 
 
 def test_state_is_matched_by_name_and_skips_what_is_not_finite(task):
-    state, data = RobotState(task.model, Clock(), timeout=10), mujoco.MjData(task.model)
+    state, data = RobotState(task, Clock(), timeout=10), mujoco.MjData(task.model)
     state.update(["extra", "b", "a"], [9, 2, math.nan], [9, 0, 0], stamp=0)
     assert state.missing() == ["a"]
     state.update(["a"], [1], [3], stamp=0)
@@ -62,17 +75,9 @@ def test_state_is_matched_by_name_and_skips_what_is_not_finite(task):
     assert (state.missing(), data.qpos.tolist(), data.qvel.tolist()) == ([], [1, 2], [3, 0])
 
 
-def test_a_free_joint_is_refused():
-    model = mujoco.MjModel.from_xml_string(
-        SLIDERS.replace('name="b" type="slide"', 'name="b" type="free"').replace('<motor joint="b"', '<motor joint="a"')
-    )
-    with pytest.raises(InputError, match="joint 'b' is free"):
-        RobotState(model, Clock(), timeout=1)
-
-
 def test_simulated_time_runs_on_briefly_and_a_jump_back_drops_the_state(task):
     clock = SimulatedClock()
-    state = RobotState(task.model, clock, timeout=0.1)
+    state = RobotState(task, clock, timeout=LONGEST_EXTRAPOLATION)
     clock.tick(5.0)
     state.update(["a", "b"], [0, 0], [0, 0], stamp=5.0)
     time.sleep(2 * LONGEST_EXTRAPOLATION)
@@ -126,8 +131,7 @@ def test_parameters_are_taken_in_the_forms_that_ros_delivers(task):
         ({"command_joints": ["a", "a"]}, "each of these once: a, b"),
         ({"command_joints": ["a", "c"]}, "unknown command joint 'c'"),
         ({"command_interface": "smoke"}, "array"),
-        ({"robot.command": "position"}, "actuators take effort"),
-        ({"robot.gravity_compensated": True}, "commands include gravity"),
+        ({"robot.command": "twist"}, "actuators take effort"),
         ({"horizn": 1}, "horizon"),
     ],
 )

@@ -8,6 +8,9 @@ import sys
 import pytest
 from ros_harness import open_probe, pmda
 
+from pmda_ros.ros.geometry import read_vector
+from pmda_ros.ros.markers import read_paths
+
 pytestmark = pytest.mark.ros
 
 
@@ -57,3 +60,40 @@ def test_a_paused_or_reset_simulator_resumes_by_itself(tmp_path):
         probe.wait_for(lambda: probe.states[-1].position != held[0].position)
         probe.wait_for_report(mode="running")
         assert "stopped" not in {report.get("mode") for report in probe.reports}
+
+
+def test_a_free_body_follows_goals_and_is_drawn(tmp_path):
+    with open_probe(tmp_path) as probe:
+        shared = {"costs.arrive.target": [0.0, 0.0, 0.5], "robot.world_frame": "map"}
+        probe.start("simulator", task="quadrotor", **shared)
+        probe.start_planner("quadrotor", use_sim_time=True, **shared)
+        probe.wait_for_report(mode="running", goal_reached="True")
+
+        probe.send_goal("odom", [9.0, 9.0, 9.0])
+        probe.wait_for(lambda: "unknown frame 'odom'" in probe.reports[-1].get("refused.goal", ""))
+        assert list(probe.get_parameter("costs.arrive.target")) == [0, 0, 0.5]
+
+        goal = [-0.3, 0.2, 0.9]
+        probe.send_goal("map", goal)
+        assert "refused.goal" not in probe.wait_for_report(goal=str(goal), goal_reached="True")
+        assert list(probe.get_parameter("costs.arrive.target")) == goal
+
+        messages = probe.watch_markers()
+        probe.wait_for(lambda: messages and read_paths(messages[-1]).explored)
+        paths, markers = read_paths(messages[-1]), messages[-1].markers
+        assert paths.goal.tolist() == goal
+        assert paths.best[-1] == pytest.approx(goal, abs=0.3)
+        assert {marker.header.frame_id for marker in markers} == {"map"}
+        _, hull = (marker for marker in markers if marker.ns == "model" and marker.type == marker.CUBE)
+        assert read_vector(hull.pose.position) == pytest.approx(goal, abs=0.3)
+
+
+def test_bodies_arrive_on_the_topics_that_the_task_names_within_the_simulation(tmp_path):
+    sources = {"person": {"pose": "/tracker"}, "base": {"odometry": "odom", "velocity_frame": "mixed"}}
+    with open_probe(tmp_path) as probe:
+        bodies = {"robot.bodies": json.dumps(sources)}
+        probe.start("simulator", task="mobile_base", **bodies)
+        probe.start_planner("mobile_base", use_sim_time=True, **bodies)
+        assert probe.wait_for_report(mode="running").keys() >= {"state_age_ms.person", "state_age_ms.base"}
+        probe.wait_for(lambda: probe.node.count_publishers("/sim/tracker") and probe.node.count_publishers("/sim/odom"))
+        assert "/tracker" not in dict(probe.node.get_topic_names_and_types())

@@ -7,7 +7,10 @@ import sys
 from pmda_ros.cli.options import add_run_arguments, add_task_arguments
 from pmda_ros.errors import InputError, PlanningError
 
-NODES = {"node": "the planner node alone; takes --ros-args"}
+NODES = {
+    "node": "the planner node alone; takes --ros-args",
+    "rviz": "RViz with a running planner's markers; takes TASK, then --ros-args",
+}
 
 
 def _parser() -> argparse.ArgumentParser:

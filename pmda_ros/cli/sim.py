@@ -51,6 +51,7 @@ def _parameters(task: Task, options: RunOptions, result_file: Path) -> list[dict
     chosen = {name: getattr(options, name) for name in ("planner", "threads", "deadline", "steps")}
     planner = {"autostart": True, "use_sim_time": True} | {name: value for name, value in chosen.items() if value}
     simulator = {"seconds": options.seconds or task.spec.seconds, "result_file": str(result_file)}
+    simulator |= {"view": options.view, "record_paths": options.video is not None}
     return [
         {name: to_parameter(value) for name, value in parameters.items()}
         for parameters in (shared | planner | options.node, shared | simulator | options.sim)

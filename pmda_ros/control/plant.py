@@ -1,4 +1,4 @@
-"""A simulated robot as its driver presents it: commands in, joint readings out, at the times they happen."""
+"""A simulated robot as its driver presents it: commands in, readings out, at the times they happen."""
 
 import copy
 from collections import deque
@@ -12,10 +12,12 @@ from pydantic import Field
 
 from pmda_ros.control.commands import CommandMap
 from pmda_ros.control.episode import Recorder
+from pmda_ros.control.poses import Motion, update_motions
 from pmda_ros.control.state import measured_joints
 from pmda_ros.errors import InputError
 from pmda_ros.physics.actuators import Actuators
-from pmda_ros.physics.model_file import load_model
+from pmda_ros.physics.names import find, joint_names
+from pmda_ros.physics.planning_model import copy_state
 from pmda_ros.table import Table
 from pmda_ros.tasks.task import Task
 
@@ -36,8 +38,9 @@ class PlantSettings(Table):
 
 class Measurement(NamedTuple):
     time: float
-    positions: np.ndarray
+    positions: np.ndarray  # of the hinges and slides
     velocities: np.ndarray
+    bodies: list[Motion]  # of the task's observed bodies
 
 
 class Plant:
@@ -47,6 +50,8 @@ class Plant:
         self._task, self._settings = task, settings
         self._model = _plant_model(task, settings)
         self.joints = measured_joints(self._model)
+        self._bodies = [find(self._model, body.name, "body")[1] for body in task.bodies]
+        self._noisy = mujoco.MjData(self._model)
         self._commands = CommandMap(Actuators(self._model), task.spec.robot.joints)
         self.latency = task.spec.robot.lag if settings.latency is None else settings.latency
         self.reset()
@@ -97,16 +102,25 @@ class Plant:
 
     def measure(self) -> Measurement:
         held = self._released is None or self.time < self._released
+        model, noisy, joints = self._model, self._noisy, list(self.joints.values())
+        copy_state(self.data, model, noisy)
+        mujoco.mj_integratePos(model, noisy.qpos, self._random.normal(0, self._settings.position_noise, model.nv), 1)
+        noisy.qvel += self._random.normal(0, self._settings.velocity_noise, model.nv)
+        update_motions(noisy)
         return Measurement(
             self.time if held else self.data.time + (self._released or 0.0),
-            self._random.normal(self.data.qpos, self._settings.position_noise),
-            self._random.normal(self.data.qvel, self._settings.velocity_noise),
+            noisy.qpos[model.jnt_qposadr[joints]],
+            noisy.qvel[model.jnt_dofadr[joints]],
+            [Motion.of_body(noisy, body) for body in self._bodies],
         )
 
 
 def _plant_model(task: Task, settings: PlantSettings) -> mujoco.MjModel:
-    model = load_model(Path(settings.plant_model)) if settings.plant_model else copy.copy(task.model)
-    layouts = [(measured_joints(each), Actuators(each).names, each.na, each.nmocap) for each in (model, task.model)]
+    model = task.load_model(Path(settings.plant_model)) if settings.plant_model else copy.copy(task.model)
+    layouts = [
+        (joint_names(each), each.jnt_type.tolist(), Actuators(each).names, each.na, each.nmocap)
+        for each in (model, task.model)
+    ]
     if layouts[0] != layouts[1]:
         raise InputError(f"plant_model: {settings.plant_model} needs the joints and actuators of the task's model")
     if settings.mass_scale != 1:

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pmda_ros.control.activations import Activations
 from pmda_ros.control.commands import CommandHistory, Stop
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.episode import LATE_SECONDS, PlanRow
 from pmda_ros.control.plan import Plan
 from pmda_ros.control.state import RobotState
+from pmda_ros.native.record import Matrix
 from pmda_ros.tasks.task import Task
 
 MOST_UNREPORTED_PLANS = 1000
@@ -61,6 +63,9 @@ class RealTimeLoop:
         self._command_period, self._send, self._announce = command_period, send, announce
         self._history = CommandHistory(command_period)
         self._planning_data, self._stop_data = task.start(None), task.start(None)
+        self._activations = Activations(task)
+        self._explored: list[Matrix] = []
+        self._explored_wanted = False
         self._plan: Plan | None = None
         self._stop: Stop | None = None
         self._interruptions = 0  # a search that began before an interruption is discarded
@@ -89,6 +94,11 @@ class RealTimeLoop:
         with self._lock:
             if self.status.mode is Mode.STOPPED:
                 self._set_status(STARTING)
+
+    def paths(self) -> tuple[Matrix, list[Matrix]]:
+        """Return the playing plan's path, and the explored ones of the search that followed the last call."""
+        plan, self._explored_wanted = self._plan, True
+        return (plan.path, self._explored) if plan else (np.empty((0, 3)), [])
 
     def close(self) -> None:
         """End both threads. The stop command is the last thing sent."""
@@ -119,21 +129,25 @@ class RealTimeLoop:
         data, budget = self._planning_data, self.budget
         with self._lock:
             self._watch()
-            if self.status not in (STARTING, RUNNING) or self._closing.is_set():
+            if self._state.missing() or self._closing.is_set():
                 return
-            interruptions = self._interruptions
+            interruptions, planning = self._interruptions, self.status in (STARTING, RUNNING)
             last_time = data.time
             self._state.write(data)
             if self._plan is None:
                 self._controller.reset()
             else:
                 data.time = max(data.time, last_time)  # the controller would take a jittery stamp for a reset
+        sent = self._history.snapshot()
+        self._activations.write(data, sent)  # they move on during a stop too
+        if not planning:
+            return
         began = time.monotonic()
         expected = self._search_seconds if budget.steps else budget.deadline
         first_command = self._next_on_grid(began + expected + LATE_SECONDS, self._command_period)
         delay = max(self._effect_time() - data.time, 0.0) + first_command - began
         deadline = None if budget.steps else budget.deadline
-        plan = self._controller.plan(data, deadline, budget.steps, delay=delay, sent=self._history.snapshot())
+        plan = self._controller.plan(data, deadline, budget.steps, delay=delay, sent=sent)
         self._search_seconds = elapsed = time.monotonic() - began
         with self._lock:
             if interruptions == self._interruptions:
@@ -141,6 +155,8 @@ class RealTimeLoop:
                 self._set_status(RUNNING)
         missed = elapsed > budget.deadline + LATE_SECONDS
         self.finished_plans.append(PlanRow(elapsed, plan.simulations, plan.steps, missed))
+        if self._explored_wanted:
+            self._explored_wanted, self._explored = False, self._controller.explored()
 
     def _command(self) -> None:
         with self._lock:

@@ -1,22 +1,51 @@
-"""The planner's report on /diagnostics, and how to read its plans back."""
+"""The planner's report on /diagnostics, and how to read it back."""
 
 import json
-from typing import Any
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from pmda_ros.control.episode import PlanRow
 from pmda_ros.control.realtime import Mode, RealTimeLoop
 from pmda_ros.control.state import RobotState
+from pmda_ros.errors import InputError
+from pmda_ros.ros.planner_setup import PlannerSetup
 from pmda_ros.tasks.meter import Meter
 from pmda_ros.tasks.task import Task
 
 REPORT_PERIOD = 0.1  # seconds
+LOG_PERIOD = 5.0
 LEVELS = {
     Mode.RUNNING: DiagnosticStatus.OK,
     Mode.WAITING: DiagnosticStatus.WARN,
     Mode.STOPPED: DiagnosticStatus.ERROR,
 }
+
+
+class Refusals:
+    """Why the last message of each input was refused, until one is accepted."""
+
+    def __init__(self, log: Callable[[str], None]) -> None:
+        self.reasons: dict[str, str] = {}
+        self._log = log
+        self._logged: dict[str, float] = {}
+
+    @contextmanager
+    def watching(self, subject: str, streamed: bool = False) -> Iterator[None]:
+        """An InputError in the block refuses a message. The log of a stream of them is thinned."""
+        try:
+            yield
+        except InputError as error:
+            self.reasons[subject], now = str(error), time.monotonic()
+            if not streamed or now - self._logged.get(subject, -math.inf) > LOG_PERIOD:
+                self._logged[subject] = now
+                self._log(f"refused a message for {subject}: {error}")
+        else:
+            self.reasons.pop(subject, None)
 
 
 class Reporter:
@@ -28,16 +57,19 @@ class Reporter:
         self._data = task.start(None)
         self._plans = self._misses = 0
 
-    def report(self, loop: RealTimeLoop, planner: str) -> DiagnosticStatus:
+    def report(self, loop: RealTimeLoop, setup: PlannerSetup) -> DiagnosticStatus:
         mode, reason = loop.status
         values = {
             "mode": mode.value,
             "reason": reason,
-            "planner": planner,
+            "planner": setup.planner,
             "deadline_ms": round(1000 * loop.budget.deadline, 3),
+            "cost_changes": json.dumps(setup.cost_changes),
             **self._timing([loop.finished_plans.popleft() for _ in range(len(loop.finished_plans))]),
             **self._progress(loop),
         }
+        if goal := setup.task.spec.goal:
+            values["goal"] = setup.costs.terms[goal].spec.model_dump(exclude_none=True)["target"]
         return DiagnosticStatus(
             level=LEVELS[mode],
             message=f"{mode.value}: {reason}" if reason else mode.value,
@@ -64,15 +96,23 @@ class Reporter:
         reading = self.meter.read(self._data)
         return {
             "state_age_ms": round(1000 * self._state.age(), 1),
+            **{f"state_age_ms.{name}": round(1000 * age, 1) for name, age in self._state.body_ages().items()},
             "goal_reached": bool(reading.reached),
             **{f"cost.{name}": f"{cost:.6g}" for name, cost in zip(self.meter.names, reading.costs, strict=True)},
         }
 
 
-def read_plans(status: DiagnosticStatus) -> tuple[str, list[PlanRow]] | None:
-    """Return the planner's name and its recent plans, if this is a planner's report."""
+class Report(NamedTuple):
+    planner: str
+    plans: list[PlanRow]  # since the last report
+    cost_changes: dict[str, Any]  # by parameter name
+
+
+def read_report(status: DiagnosticStatus) -> Report | None:
+    """Return None unless this is an active planner's report."""
     values = {pair.key: pair.value for pair in status.values}
     try:
-        return values["planner"], [PlanRow(*row) for row in json.loads(values["recent_plans"])]
+        plans = [PlanRow(*row) for row in json.loads(values["recent_plans"])]
+        return Report(values["planner"], plans, json.loads(values["cost_changes"]))
     except (KeyError, TypeError, ValueError):
         return None

@@ -5,7 +5,8 @@ import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock as RosClock
 from rclpy.clock import ClockType, JumpThreshold
@@ -15,25 +16,37 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from pmda_ros.control.clocks import Clock, SimulatedClock
-from pmda_ros.control.controller import Controller, compile_all
+from pmda_ros.control.controller import Controller
+from pmda_ros.control.frames import Frames
+from pmda_ros.control.goals import goal_target
+from pmda_ros.control.observer import BodyObserver
+from pmda_ros.control.precompile import load_all
 from pmda_ros.control.realtime import Mode, RealTimeLoop, Status
 from pmda_ros.control.state import RobotState
 from pmda_ros.errors import InputError
-from pmda_ros.ros.diagnostics import REPORT_PERIOD, Reporter
+from pmda_ros.ros.bodies import BodyInput
+from pmda_ros.ros.diagnostics import REPORT_PERIOD, Refusals, Reporter
+from pmda_ros.ros.geometry import read_pose, tf_lookup
+from pmda_ros.ros.markers import MarkerOutput
 from pmda_ros.ros.parameters import declare, declare_table, given_parameters
-from pmda_ros.ros.planner_setup import LIVE_SETTINGS, PlannerSetup
+from pmda_ros.ros.planner_setup import LIVE_SETTINGS, PlannerSetup, apply_costs
+from pmda_ros.ros.settings import PLANNER_NODE
 from pmda_ros.ros.signals import ExitRequest
-from pmda_ros.ros.topics import COMMAND_OUTPUTS, OUTPUT_QOS, JointStateInput
+from pmda_ros.ros.topics import COMMAND_OUTPUTS, GOAL_QOS, OUTPUT_QOS, JointStateInput
+from pmda_ros.tasks.robot_problem import goal_point
 
 SMALLEST_JUMP = JumpThreshold(min_forward=Duration(nanoseconds=1), min_backward=Duration(nanoseconds=-1))
 
 
 class PlannerNode(LifecycleNode):
     def __init__(self, exit_request: ExitRequest) -> None:
-        super().__init__("pmda_planner")
+        super().__init__(PLANNER_NODE)
         self._exit_request = exit_request
         self._setup = PlannerSetup.from_parameters(given_parameters(self))
-        self._state = RobotState(self._setup.task.model, self._plan_clock(), self._setup.settings.state_timeout)
+        task = self._setup.task
+        self._state = RobotState(task, self._plan_clock(), self._setup.settings.state_timeout)
+        self._frames = Frames(task, self._state, tf_lookup(self) if task.spec.goal or task.bodies else None)
+        self._refusals = Refusals(lambda reason: self.get_logger().warning(reason))
         self._resources = ExitStack()  # what configuring made
         self._controller: Controller | None = None
         self._loop: RealTimeLoop | None = None
@@ -41,6 +54,7 @@ class PlannerNode(LifecycleNode):
         self._declare_parameters()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", OUTPUT_QOS)
         self.create_timer(REPORT_PERIOD, self._report, clock=RosClock(clock_type=ClockType.STEADY_TIME))
+        self.create_subscription(PoseStamped, "~/goal", self._take_goal, GOAL_QOS)
         self.create_service(Trigger, "~/stop", self._stop)
         self.create_service(Trigger, "~/resume", self._resume)
 
@@ -84,7 +98,7 @@ class PlannerNode(LifecycleNode):
     def _configure(self) -> None:
         task, settings = self._setup.task, self._setup.settings
         with self._exit_request.interrupting():
-            compile_all(lambda piece: self.get_logger().info(f"compiling or loading {piece}"))
+            load_all(lambda progress: self.get_logger().info(progress))
             controller = Controller(task, self._setup.planner, seed=settings.seed, threads=settings.threads or None)
             self._controller = self._resources.enter_context(controller)
             self._reporter = Reporter(task, self._state)
@@ -92,6 +106,11 @@ class PlannerNode(LifecycleNode):
         self._output = COMMAND_OUTPUTS[settings.command_interface](self, self._setup.commands)
         self._resources.callback(self._output.close)
         self._resources.callback(JointStateInput(self, self._state).close)
+        for body in task.bodies:
+            observer = BodyObserver(task, body, self._state, self._frames)
+            self._resources.callback(BodyInput(self, body, observer, self._refusals).close)
+        self._markers = MarkerOutput(self, task, self._state)
+        self._resources.callback(self._markers.close)
         gc.freeze()  # a full collection over the compiler's objects would outlast several periods
 
     def _activate(self) -> None:
@@ -144,8 +163,17 @@ class PlannerNode(LifecycleNode):
         if self._controller:
             if self._controller.planner != self._setup.planner:
                 self._controller.set_planner(self._setup.planner)
-            self._setup.apply_costs(self._controller)
-            self._setup.apply_costs(self._reporter.meter)
+            apply_costs(self._setup.cost_changes, self._controller)
+            apply_costs(self._setup.cost_changes, self._reporter.meter)
+
+    def _take_goal(self, message: PoseStamped) -> None:
+        task, pose = self._setup.task, read_pose(message.pose.position, message.pose.orientation)
+        with self._refusals.watching("goal"):
+            target = goal_target(task, self._frames, message.header.frame_id, pose)
+            # By way of the parameter, so that the two always agree.
+            result = self.set_parameters_atomically([Parameter(f"costs.{task.spec.goal}.target", value=target)])
+            if not result.successful:
+                raise InputError(result.reason)
 
     def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         return self._serve(lambda loop: loop.stop("~/stop was called"), response)
@@ -171,10 +199,13 @@ class PlannerNode(LifecycleNode):
 
     def _report(self) -> None:
         if self._loop:
-            status = self._reporter.report(self._loop, self._setup.planner)
+            status = self._reporter.report(self._loop, self._setup)
         else:
             status = DiagnosticStatus(level=DiagnosticStatus.WARN, message="not active")
         status.name, status.hardware_id = self.get_fully_qualified_name(), self._setup.task.name
+        status.values += [KeyValue(key=f"refused.{key}", value=why) for key, why in self._refusals.reasons.items()]
         message = DiagnosticArray(status=[status])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
+        if self._controller:
+            self._markers.publish(self._loop, goal_point(self._setup.costs, self._setup.task.spec.goal))

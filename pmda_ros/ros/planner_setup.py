@@ -7,10 +7,10 @@ from typing import Any, Self
 from pmda_ros.control.commands import CommandMap
 from pmda_ros.control.controller import DEADLINE_SHARE, Controller
 from pmda_ros.control.realtime import Budget
-from pmda_ros.control.state import measured_joints
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.ros.settings import PlannerNodeSettings, check_parameters, from_parameter, read_parameters
 from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.tasks.costs import CostTerms
 from pmda_ros.tasks.meter import Meter
 from pmda_ros.tasks.task import Task
 
@@ -22,14 +22,15 @@ class PlannerSetup:
     settings: PlannerNodeSettings
     task: Task
     commands: CommandMap
+    costs: CostTerms  # with the changes
     cost_changes: Mapping[str, Any] = field(default_factory=dict)  # by parameter name
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
         settings, task = read_parameters(PlannerNodeSettings, parameters)
-        measured_joints(task.model)  # refuses a model whose state cannot arrive
         _check_quantity(task)
-        return cls(settings, task, CommandMap(task.actuators, settings.command_joints or task.spec.robot.joints))
+        commands = CommandMap(task.actuators, settings.command_joints or task.spec.robot.joints)
+        return cls(settings, task, commands, task.costs)
 
     def __post_init__(self) -> None:
         if self.planner not in PLANNER_NAMES:
@@ -47,12 +48,13 @@ class PlannerSetup:
         return Budget(self.settings.deadline or DEADLINE_SHARE * self.task.spec.period, self.settings.steps or None)
 
     def cost_parameters(self) -> dict[str, Any]:
-        """Return the task file's weights, and those of its targets that are numbers."""
+        """Return the task file's weights and targets. A target that is another signal is JSON text."""
         return {
             f"costs.{name}.{key}": value
+            if isinstance(value, float | list)
+            else value.model_dump_json(exclude_unset=True)
             for name, term in self.task.spec.costs.items()
-            for key in ("weight", "target")
-            if isinstance(value := getattr(term, key), int | float | list)
+            for key, value in (("weight", term.weight), ("target", term.target))
         }
 
     def changed(self, parameters: Mapping[str, Any]) -> Self:
@@ -63,13 +65,15 @@ class PlannerSetup:
         live = {name: value for name, value in values.items() if name in LIVE_SETTINGS}
         costs = {name: value for name, value in values.items() if name.startswith("costs.")}
         settings = check_parameters(PlannerNodeSettings, self.settings.model_dump() | live)
+        terms = self.costs
         for name, change in _by_term(costs):
-            self.task.costs.changed(name, change.get("weight"), change.get("target"))  # only to find mistakes
-        return replace(self, settings=settings, cost_changes={**self.cost_changes, **costs})
+            terms = terms.changed(name, **change)
+        return replace(self, settings=settings, costs=terms, cost_changes={**self.cost_changes, **costs})
 
-    def apply_costs(self, owner: Controller | Meter) -> None:
-        for name, change in _by_term(self.cost_changes):
-            owner.set_cost(name, **change)
+
+def apply_costs(cost_changes: Mapping[str, Any], owner: Controller | Meter) -> None:
+    for name, change in _by_term(cost_changes):
+        owner.set_cost(name, **change)
 
 
 def _check_quantity(task: Task) -> None:
@@ -77,8 +81,6 @@ def _check_quantity(task: Task) -> None:
     robot, kinds = task.spec.robot, sorted(set(task.actuators.kind))
     if robot.command and kinds != [robot.command]:
         raise InputError(f"robot.command: is {robot.command}, but the model's actuators take {' and '.join(kinds)}")
-    if robot.gravity_compensated and "effort" in kinds:
-        raise InputError("robot.gravity_compensated: commands include gravity, unless the model's bodies set gravcomp")
 
 
 def _by_term(cost_parameters: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -13,6 +13,7 @@ from pmda_ros.table import Table, dotted, validate
 from pmda_ros.tasks.schema import TaskFile
 from pmda_ros.tasks.task import Task, load_task
 
+PLANNER_NODE = "pmda_planner"
 SIMULATION_NAMESPACE = "sim"
 ROS_PARAMETERS = {"use_sim_time", "start_type_description_service", "qos_overrides"}
 
@@ -37,8 +38,10 @@ class PlannerNodeSettings(NodeSettings):
 
 
 class SimulatorSettings(PlantSettings, NodeSettings):
-    state_rate: float = Field(100.0, ge=1, le=2000, description="JointState and clock messages per second")
+    state_rate: float = Field(100.0, ge=1, le=2000, description="State and clock messages per second")
     result_file: str = Field("", description="Where to write the episode, if seconds is above 0")
+    view: bool = Field(False, description="Show the robot and the planner's paths, in a window or else in a browser")
+    record_paths: bool = Field(False, description="Keep the planner's paths in the episode, for a video")
 
 
 AnySettings = TypeVar("AnySettings", bound=NodeSettings)

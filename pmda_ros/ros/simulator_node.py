@@ -2,6 +2,7 @@
 
 import gc
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -12,15 +13,22 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
+from pmda_ros.control.episode import Paths
 from pmda_ros.control.plant import Plant
 from pmda_ros.errors import InputError
-from pmda_ros.ros.diagnostics import read_plans
+from pmda_ros.pictures.view import Viewer
+from pmda_ros.ros.bodies import BodyOutput
+from pmda_ros.ros.diagnostics import Report, read_report
+from pmda_ros.ros.markers import MARKER_TOPIC, read_paths
 from pmda_ros.ros.parameters import declare_table, given_parameters
-from pmda_ros.ros.settings import SIMULATION_NAMESPACE, SimulatorSettings, read_parameters
+from pmda_ros.ros.planner_setup import apply_costs
+from pmda_ros.ros.settings import PLANNER_NODE, SIMULATION_NAMESPACE, SimulatorSettings, read_parameters
 from pmda_ros.ros.signals import ExitRequest
 from pmda_ros.ros.topics import COMMAND_TOPIC, INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, to_doubles, to_stamp
 
+NO_REPORT = Report("unknown", [], {})
 LONGEST_CATCH_UP = 0.05  # seconds beyond a state period; a longer hold-up of this process pauses simulated time
 
 
@@ -34,22 +42,35 @@ class SimulatorNode(Node):
         with exit_request.interrupting():
             self._plant = Plant(task, self._settings)
         declare_table(self, self._settings, {"latency": self._plant.latency})
-        self._planner = "unknown"
-        self._state = JointState(name=self._plant.joints)
+        self._report = NO_REPORT
+        self._paths: Paths | None = None
+        self._viewer: Viewer | None = None
+        self._resources = ExitStack()
+        self._state = JointState(name=list(self._plant.joints))
+        self._bodies = [BodyOutput(self, body, task.spec.robot.world_frame) for body in task.bodies]
         self._state_publisher = self.create_publisher(JointState, STATE_TOPIC, OUTPUT_QOS)
         self._clock_publisher = self.create_publisher(Clock, "clock", OUTPUT_QOS)
         self.create_subscription(Float64MultiArray, COMMAND_TOPIC, self._take_command, INPUT_QOS)
         self.create_service(Trigger, "~/reset", self._reset)
         if self._settings.seconds:
             self.create_subscription(DiagnosticArray, "diagnostics", self._take_diagnostics, OUTPUT_QOS)
+        if self._settings.view or self._settings.record_paths:
+            self.create_subscription(MarkerArray, f"{PLANNER_NODE}/{MARKER_TOPIC}", self._take_markers, INPUT_QOS)
 
     def start(self) -> None:
+        if self._settings.view:
+            with self._exit_request.interrupting():
+                self._viewer = self._resources.enter_context(Viewer(self._plant.data.model))
         gc.freeze()  # keeps full collections short
         self._advanced_at = time.monotonic()
         self.create_timer(
             1 / self._settings.state_rate, self._publish_state, clock=RosClock(clock_type=ClockType.STEADY_TIME)
         )
         self.get_logger().info("holding the robot still until the first command")
+
+    def destroy_node(self) -> None:
+        self._resources.close()
+        super().destroy_node()
 
     def _advance(self) -> None:
         before, self._advanced_at = self._advanced_at, time.monotonic()
@@ -72,24 +93,38 @@ class SimulatorNode(Node):
         self._state.position = to_doubles(measurement.positions)
         self._state.velocity = to_doubles(measurement.velocities)
         self._clock_publisher.publish(Clock(clock=to_stamp(self._plant.time)))
-        self._state_publisher.publish(self._state)
+        if self._plant.joints:
+            self._state_publisher.publish(self._state)
+        for output, motion in zip(self._bodies, measurement.bodies, strict=True):
+            output.send(self._state.header.stamp, motion)
+        if self._viewer:
+            self._viewer.show(self._plant.data, self._paths)
 
     def _take_diagnostics(self, message: DiagnosticArray) -> None:
-        for planner, rows in filter(None, map(read_plans, message.status)):
-            self._planner = planner
-            if self._plant.recorder and self._plant.moving:
-                for row in rows:
-                    self._plant.recorder.add_plan(row)
+        recorder = self._plant.recorder
+        assert recorder is not None
+        for report in filter(None, map(read_report, message.status)):
+            if report.cost_changes != self._report.cost_changes:
+                apply_costs(report.cost_changes, recorder.meter)  # the verdict is on the planner's present goal
+            self._report = report
+            for row in report.plans if self._plant.moving else []:
+                recorder.add_plan(row)
+
+    def _take_markers(self, message: MarkerArray) -> None:
+        self._paths = read_paths(message)
+        if self._settings.record_paths and self._plant.recorder and self._plant.moving:
+            self._plant.recorder.add_paths(self._plant.data.time, self._paths)
 
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._plant.reset()
+        self._report, self._paths = NO_REPORT, None
         self._advanced_at = time.monotonic()
         response.success = True
         return response
 
     def _finish(self) -> None:
         assert self._plant.recorder is not None
-        episode = self._plant.recorder.finish(self._planner)
+        episode = self._plant.recorder.finish(self._report.planner)
         verdict = "achieved" if episode.summary()["success"] else "not achieved"
         self.get_logger().info(f"the task was {verdict} after {self._settings.seconds:g} s")
         if self._settings.result_file:

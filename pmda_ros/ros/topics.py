@@ -18,12 +18,17 @@ COMMAND_TOPIC = "commands"
 # Best effort matches every publisher; the depth leaves room for several.
 INPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 OUTPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.RELIABLE)
+GOAL_QOS = OUTPUT_QOS  # a goal is sent once, so it must not get lost
 LONGEST_FLUSH = Duration(seconds=0.5)
 
 
 def to_stamp(seconds: float) -> Time:
     whole, nanoseconds = divmod(round(seconds * 1e9), 10**9)
     return Time(sec=whole, nanosec=nanoseconds)
+
+
+def from_stamp(stamp: Time) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)
 
 
 def to_doubles(values: np.ndarray) -> array.array:
@@ -40,8 +45,7 @@ class JointStateInput:
         self._node.destroy_subscription(self._subscription)
 
     def _take(self, message: JointState) -> None:
-        stamp = message.header.stamp
-        self._state.update(message.name, message.position, message.velocity, stamp.sec + stamp.nanosec * 1e-9)
+        self._state.update(message.name, message.position, message.velocity, from_stamp(message.header.stamp))
 
 
 class ArrayOutput:

@@ -1,5 +1,6 @@
 """The task file's keys."""
 
+import re
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
@@ -94,6 +95,34 @@ class Noise(Table):
     qvel: float = Field(0.0, ge=0, le=100, description="Standard deviation that each velocity gains in a second.")
 
 
+class BodySource(Table):
+    odometry: str | None = Field(None, description="The topic of the body's nav_msgs/Odometry.")
+    pose: str | None = Field(None, description="Or that of its PoseStamped; the velocity is then estimated.")
+    velocity_frame: Literal["body", "world", "mixed"] = Field(
+        "body",
+        description="The axes of the odometry's twist: the child frame's, the header frame's, or `mixed`: "
+        "the header frame's for linear velocity and the child frame's for angular.",
+    )
+    child_frame: str | None = Field(
+        None, description="The odometry's `child_frame_id`, if ROS names the body otherwise."
+    )
+    timeout: float | None = Field(
+        None, gt=0, le=10, description="Seconds without a message before the robot stops. Default: `state_timeout`."
+    )
+
+    @model_validator(mode="after")
+    def _one_topic(self) -> Self:
+        if (self.odometry is None) == (self.pose is None):
+            raise ValueError("needs exactly one of odometry and pose")
+        if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", self.topic, re.ASCII):
+            raise ValueError(f"{self.topic!r} is not the name of a ROS topic")
+        return self
+
+    @property
+    def topic(self) -> str:
+        return self.odometry or self.pose or ""
+
+
 class Robot(Table):
     command: Literal["position", "velocity", "effort", "twist"] | None = Field(
         None, description="The quantity that the controller takes. Default: that of the model's actuators."
@@ -101,6 +130,10 @@ class Robot(Table):
     joints: Names | None = Field(None, description="The controller's order. Default: that of the model's actuators.")
     gravity_compensated: bool | None = Field(None, description="Effort only: does the robot add gravity torque itself?")
     world_frame: str = Field("world", description="The ROS frame that is the model's world.")
+    bodies: dict[str, BodySource] = Field(
+        {},
+        description="Observed free, ball-jointed or mocap bodies. Default for the first two: odometry on `BODY/odom`.",
+    )
     lag: float = Field(0.0, ge=0, le=2, description="Seconds from command to effect.")
     speed_scale: float = Field(1.0, gt=0, le=1, description="The share of the velocity and acceleration limits to use.")
     max_velocity: PerJoint = Field(None, description="rad/s or m/s: one number, or numbers by joint name.")

@@ -17,6 +17,7 @@ from pmda_ros.physics.names import find, is_scalar_joint, joint_span
 from pmda_ros.physics.packages import resolve_path
 from pmda_ros.physics.planning_model import STEPS_PER_HORIZON, choose_timestep, planning_model
 from pmda_ros.table import validate
+from pmda_ros.tasks.bodies import observed_bodies
 from pmda_ros.tasks.costs import CostTerms
 from pmda_ros.tasks.document import Document
 from pmda_ros.tasks.limits import Limits
@@ -32,6 +33,7 @@ class Task:
         with document.blame("model"):
             self.model = self.load_model(resolve_path(spec.model, self.path.parent))
         self.actuators = Actuators(self.model)
+        self.bodies = observed_bodies(spec.robot, self.model, document)
         self.costs = CostTerms(spec.costs, self.model, self.actuators, document)
         for key, name in [("goal", spec.goal), *(("success", name) for name in spec.success)]:
             if name is not None and name not in spec.costs:

@@ -1,0 +1,60 @@
+"""Filling a cold cache from a child process, since a process never gets back the memory that compiling took.
+
+Run as a module, this is that child. It ends when its standard input closes, as it does if its parent dies.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+from pmda_ros.control.controller import compile_all
+from pmda_ros.native.cache import cache_root, source_digest
+
+
+def load_all(progress: Callable[[str], None]) -> None:
+    """Make every planner ready in this process. Whatever the child could not cache is compiled here."""
+    # The digest covers all that this file imports. Numba also keeps each installation and Python version apart.
+    installation = zlib.crc32(os.fsencode(f"{__file__} {sys.version}"))
+    mark = cache_root() / f"{source_digest(Path(__file__))}-{installation:08x}.complete"
+    if _worth_filling(mark) and _compile_in_child(progress):
+        mark.touch()
+    compile_all(lambda piece: progress(f"loading {piece}"))
+
+
+def _worth_filling(mark: Path) -> bool:
+    try:
+        mark.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=mark.parent).close()
+    except OSError:
+        return False
+    return not mark.exists()
+
+
+def _compile_in_child(progress: Callable[[str], None]) -> bool:
+    command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}  # the very sources that this process has
+    # In a session of its own, the child does not get the terminal's Ctrl-C.
+    with subprocess.Popen(
+        command, env=environment, stdin=pipe, stdout=pipe, text=True, start_new_session=True
+    ) as child:
+        try:
+            for piece in child.stdout or ():
+                progress(f"compiling {piece.strip()} (only the first time)")
+            return child.wait() == 0
+        finally:
+            child.kill()
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    compile_all(lambda piece: print(piece, flush=True))
