@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from pmda_ros.physics.planning_model import MOST_STEPS
 from pmda_ros.ros.settings import PlannerNodeSettings, SimulatorSettings
-from pmda_ros.search.planners import MOST_TREE_BYTES
+from pmda_ros.search.tree import MOST_TREE_BYTES
 from pmda_ros.table import Table, nested_table
 from pmda_ros.tasks.document import MOST_BYTES, MOST_NESTING, MOST_VALUES
 from pmda_ros.tasks.schema import TaskFile, Term

@@ -57,7 +57,7 @@ class Controller:
         self._predictor_model = copy.copy(model)
         self._predictor = mujoco.MjData(self._predictor_model)
         self._no_offsets = np.zeros((self._problems[0].depth, model.nu))
-        self._rows_shape = (len(self._problems[0].reference) + 1, 2 * model.nu + 3)
+        self._rows_shape = (len(self._problems[0].reference) + 1, self._channels.row_size)
         self._schedules: tuple[Schedule, ...] = ()
         self._planned_at, self._resetting, self._checked_model = 0.0, False, task.model
         # Compile now what would otherwise be compiled within the first deadline.
@@ -177,7 +177,9 @@ class Controller:
         except mujoco.FatalError as error:
             raise PlanningError(f"MuJoCo failed on the state: {' '.join(str(error).split())}") from None
         rows = np.zeros(self._rows_shape)
-        rows[:, :controls], rows[:, controls:-3] = np.where(channels.mode == DIRECT, ctrl, 0.0), ctrl
+        rows[:, :controls], rows[:, controls : 2 * controls] = np.where(channels.mode == DIRECT, ctrl, 0.0), ctrl
+        steered = channels.steered_at > 0
+        rows[:, channels.steered_at[steered]] = data.qpos[channels.place[steered]]
         rows[0, :controls] += np.where(channels.mode == JOINT_VELOCITY, data.qvel[channels.dof], 0.0)
         return Schedule(data.time, self._problems[0].timestep, rows, self._ramped)
 

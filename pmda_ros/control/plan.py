@@ -13,7 +13,7 @@ class Schedule(NamedTuple):
 
     start: float
     timestep: float
-    rows: Matrix  # (steps + 1, 2 nu + 3): inputs, ctrl and drawn point; row k holds during step k - 1
+    rows: Matrix  # (steps + 1, row size): inputs, ctrl, ..., drawn point; row k holds during step k - 1
     ramped: NDArray[np.bool_]  # (nu,): setpoints, which move evenly through a step
 
     def ctrl(self, time: float) -> Vector:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pmda_ros.errors import InputError
 from pmda_ros.native.stream import new_stream
 from pmda_ros.search.guide import new_guide
 from pmda_ros.search.moves import new_moves
@@ -14,7 +13,7 @@ from pmda_ros.search.problem import Problem
 from pmda_ros.search.sampling import new_predictive_sampling
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.state import BEST_PATH, HIGHEST_VALUE, MOST_VISITED, Search
-from pmda_ros.search.tree import bytes_per_node, new_tree
+from pmda_ros.search.tree import bytes_per_node, check_tree_memory, new_tree
 from pmda_ros.search.voot import new_voot
 
 PLANNERS: dict[str, Callable[[Problem, PlannerSettings, int], Search]] = {
@@ -26,7 +25,6 @@ CHOICES = {"best_path": BEST_PATH, "visits": MOST_VISITED, "max_q": HIGHEST_VALU
 
 WARM_TREE_NODES = 256
 USUAL_TREE_BYTES = 64 * 2**20
-MOST_TREE_BYTES = 2 * 2**30
 
 
 def new_search(problem: Problem, settings: PlannerSettings, seed: int, worker: int = 0) -> Search:
@@ -59,9 +57,5 @@ def _tree_nodes(search: Search, settings: PlannerSettings) -> int:
     nodes = settings.tree_nodes or (WARM_TREE_NODES if small else USUAL_TREE_BYTES // node_bytes)
     # Two whole paths must fit: the best one and a trial.
     nodes = max(nodes, 2 * problem.depth + 8)
-    if nodes * node_bytes > MOST_TREE_BYTES:
-        raise InputError(
-            f"planner.tree_nodes: {nodes} nodes need {nodes * node_bytes >> 20} MB; "
-            f"the limit is {MOST_TREE_BYTES >> 20} MB per thread"
-        )
+    check_tree_memory(nodes, len(problem.start), len(problem.low))
     return nodes

@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
+from pmda_ros.errors import InputError
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Ints, Matrix, Record, Vector
 from pmda_ros.search.problem import DIVERGED
 
+MOST_TREE_BYTES = 2 * 2**30
 ROOT = 0
 NONE = -1
 DEAD = -math.inf  # the value of an edge that led to a failed simulation; no rule selects it again
@@ -36,6 +38,15 @@ class Tree(Record):
 
 def bytes_per_node(state_size: int, action_size: int) -> int:
     return 8 * (state_size + action_size + 13)
+
+
+def check_tree_memory(nodes: int, state_size: int, action_size: int) -> None:
+    needed = nodes * bytes_per_node(state_size, action_size)
+    if needed > MOST_TREE_BYTES:
+        raise InputError(
+            f"planner.tree_nodes: {nodes} nodes need {needed >> 20} MB; "
+            f"the limit is {MOST_TREE_BYTES >> 20} MB per thread"
+        )
 
 
 def new_tree(capacity: int, state_size: int, action_size: int) -> Tree:

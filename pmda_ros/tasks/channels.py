@@ -3,6 +3,9 @@
 A plan is a sequence of inputs, one per control and planning step. For most controls the input is the ctrl itself.
 For an arm it is a joint velocity: then doing nothing holds the pose, and the speed and acceleration limits are
 bounds on the input, which no plan can break.
+
+Any other motor is steered: within a rollout, a spring and a damper pull its joint towards where the last plan had it.
+Bare torques replayed from a slightly different state soon lead somewhere else, so each search would start anew.
 """
 
 import math
@@ -11,6 +14,7 @@ import mujoco
 import numpy as np
 
 from pmda_ros.native.record import Ints, Record, Vector
+from pmda_ros.physics.planning_model import STEPS_PER_HORIZON
 from pmda_ros.tasks.task import Task
 
 DIRECT = 0
@@ -21,6 +25,8 @@ RAMP_SECONDS = 0.2  # to full speed, where no acceleration limit is stated
 STIFF_PERIODS = 10.0  # rad of a servo's natural oscillation per horizon, above which it follows its setpoint
 SPEED_SHARE = 0.9  # of the limit, leaving room for overshoot
 POSES_TRIED = 16
+# Shares of the gains that would correct a free joint in one step; much more is unstable.
+STEERING_STIFFNESS, STEERING_DAMPING = 0.25, 0.4
 
 
 class Channels(Record):
@@ -35,11 +41,15 @@ class Channels(Record):
     ctrl_rate: Vector
     travel_low: Vector  # the range of what a rate moves: the setpoint or the joint
     travel_high: Vector
-    place: Ints  # JOINT_VELOCITY: the joint's place in qpos,
-    dof: Ints  # and in qvel,
+    place: Ints  # the joint's place in qpos,
+    dof: Ints  # and in qvel
     force_per_ctrl: Vector
-    compensated: Ints  # and whether MuJoCo adds its gravity compensation through the actuator
+    compensated: Ints  # whether MuJoCo adds its gravity compensation through the actuator
     tracks: bool  # any JOINT_VELOCITY
+    steered_at: Ints  # the column of a trace that holds a steered joint's position, else 0
+    stiffness: Vector  # in ctrl
+    damping: Vector
+    row_size: int  # of a trace
 
 
 def channels_of(task: Task) -> Channels:
@@ -56,6 +66,12 @@ def channels_of(task: Task) -> Channels:
     ctrl_rate = np.minimum(limits.command_rate, np.where(velocity_servo, limits.acceleration, math.inf)) / unit
     direct, tracked = mode == DIRECT, mode == JOINT_VELOCITY
     travel = limits.travel[actuators.joint]
+    dof = model.jnt_dofadr[actuators.joint]
+    steered = direct & np.isin(range(model.nu), _motors(task)) & (task.spec.steering > 0)
+    reaction = max(task.planning_model.opt.timestep, task.spec.horizon / STEPS_PER_HORIZON)
+    inertia = np.divide(
+        task.spec.steering, model.dof_invweight0[dof] * actuators.unit, np.zeros(model.nu), where=steered
+    )
     return Channels(
         mode=mode,
         input_low=np.where(direct, limits.low, -speed / per_input),
@@ -67,10 +83,14 @@ def channels_of(task: Task) -> Channels:
         travel_low=np.where(tracked, travel[:, 0], limits.low),
         travel_high=np.where(tracked, travel[:, 1], limits.high),
         place=model.jnt_qposadr[actuators.joint],
-        dof=model.jnt_dofadr[actuators.joint],
+        dof=dof,
         force_per_ctrl=actuators.unit,
         compensated=model.jnt_actgravcomp[actuators.joint],
         tracks=tracked.any(),
+        steered_at=steered * 2 * (model.nu + np.cumsum(steered) - 1),
+        stiffness=STEERING_STIFFNESS * inertia / reaction**2,
+        damping=STEERING_DAMPING * inertia / reaction,
+        row_size=2 * (model.nu + steered.sum()) + 3,
     )
 
 
@@ -97,16 +117,22 @@ def _follows_setpoint(task: Task, control: int) -> bool:
     return bool(math.sqrt(stiffness / model.dof_M0[model.jnt_dofadr[joint]]) * task.spec.horizon > STIFF_PERIODS)
 
 
-def _trackable(task: Task) -> list[int]:
-    """Return the motors of fixed-base chains that are strong enough to hold any pose."""
+def _motors(task: Task) -> list[int]:
+    """Return the controls that alone and at once set a joint's torque."""
     model, actuators = task.model, task.actuators
-    motors = [
+    return [
         control
         for control, (kind, joint) in enumerate(zip(actuators.kind, actuators.joint, strict=True))
         if kind == "effort"
+        and joint >= 0
         and model.actuator_dyntype[actuators.actuator[control]] == mujoco.mjtDyn.mjDYN_NONE
         and np.count_nonzero(actuators.joint == joint) == 1
     ]
+
+
+def _trackable(task: Task) -> list[int]:
+    """Return the motors of fixed-base chains that are strong enough to hold any pose."""
+    model, actuators, motors = task.model, task.actuators, _motors(task)
     tree_of = {control: model.dof_treeid[model.jnt_dofadr[actuators.joint[control]]] for control in motors}
     tied = model.eq_obj1id[model.eq_type == mujoco.mjtEq.mjEQ_JOINT]
     passive = ~np.isin(model.dof_jntid, [*actuators.joint, *tied])

@@ -5,7 +5,8 @@ in half-ranges, reached by a ramp from the level before. Since the reference kee
 plan in time loses nothing.
 
 A state is MuJoCo's integration state, a serial number, the last action and inputs, a trace of the stretch that led
-to it (one row per step of inputs, ctrl and the drawn point), and that stretch's residuals, averaged in a few blocks.
+to it, and that stretch's residuals, averaged in a few blocks. A row of a trace is one step's inputs and ctrl, the
+position and velocity of each steered joint before it, and the drawn point.
 """
 
 import math
@@ -34,7 +35,8 @@ class RobotProblem(Problem):
     clock_mask: int  # small models step so fast that the clock is read only every few steps
     terminal_steps: float
     boundaries: Ints  # (depth + 1,): each level's first step
-    reference: Matrix  # (steps, controls)
+    reference: Matrix  # (steps, row size): the last plan's trace
+    steers: bool
     ctrl_noise: Vector
     qvel_noise: float
     drawn_at: int  # address of the point whose path is traced
@@ -78,17 +80,24 @@ def _track_velocities(problem: RobotProblem) -> None:
 def _drive(problem: RobotProblem, step: int, before: Vector, action: Vector, blend: float, row: Vector) -> None:
     """Set the inputs and ctrl of one planning step, within every limit, and trace them as of the step's end."""
     channels, ctrl, inputs, timestep = problem.channels, problem.costs.ctrl, problem.inputs, problem.timestep
+    qpos, qvel, reference = problem.costs.qpos, problem.costs.qvel, problem.reference[step]
     for control in range(len(ctrl)):
         low, high = channels.input_low[control], channels.input_high[control]
         offset = before[control] + blend * (action[control] - before[control])
-        wanted = clip(problem.reference[step, control] + 0.5 * (high - low) * offset, low, high)
+        wanted = reference[control] + 0.5 * (high - low) * offset
+        column = channels.steered_at[control]
+        if column:
+            row[column], row[column + 1] = qpos[channels.place[control]], qvel[channels.dof[control]]
+            if problem.steers:
+                wanted += channels.stiffness[control] * (reference[column] - row[column])
+                wanted += channels.damping[control] * (reference[column + 1] - row[column + 1])
+        wanted = clip(wanted, low, high)
         change = channels.input_rate[control] * timestep
         if channels.mode[control] != DIRECT:
             # No faster than it can brake before the end of its range.
             here = ctrl[control]
             if channels.mode[control] == JOINT_VELOCITY:
-                trailing = TRACKING_STEPS * timestep * problem.costs.qvel[channels.dof[control]]
-                here = problem.costs.qpos[channels.place[control]] + trailing
+                here = qpos[channels.place[control]] + TRACKING_STEPS * timestep * qvel[channels.dof[control]]
             ahead = channels.travel_high[control] - here if wanted > 0.0 else here - channels.travel_low[control]
             room = 2.0 * channels.input_rate[control] * max(ahead, 0.0)
             if abs(wanted) * (abs(wanted) + 2.0 * change) > room:
@@ -130,7 +139,7 @@ def _warning_sum(problem: RobotProblem) -> int:
 def _run_stretch(
     problem: RobotProblem, before: Vector, action: Vector, depth: int, trace: Vector, residuals: Vector
 ) -> int:
-    costs, controls = problem.costs, len(action)
+    costs, controls, row_size = problem.costs, len(action), problem.channels.row_size
     first, last = problem.boundaries[depth], problem.boundaries[depth + 1]
     noisy = problem.stochastic and not problem.noiseless
     total = cost = 0.0
@@ -141,7 +150,7 @@ def _run_stretch(
     for step in range(first, last):
         if (problem.steps & problem.clock_mask == 0 or problem.steps >= problem.step_limit) and out_of_time(problem):
             return OUT_OF_TIME
-        row = trace[(step - first) * (2 * controls + 3) :]
+        row = trace[(step - first) * row_size :]
         _drive(problem, step, before, action, (step + 1 - first) / (last - first) if depth else 1.0, row)
         # The second half of one step and the first of the next leave sensors and body poses current, at no cost.
         problem.steps += 1
@@ -158,7 +167,7 @@ def _run_stretch(
             return DIVERGED
         mj_step1(problem.model, problem.data)
         for axis in range(3):
-            row[2 * controls + axis] = real_at(problem.drawn_at + 8 * axis)
+            row[row_size - 3 + axis] = real_at(problem.drawn_at + 8 * axis)
         cost = planning_cost(costs)
         total += cost
         add_residuals(costs, share, residuals[(step - first) * blocks // (last - first) * width :])
@@ -170,7 +179,7 @@ def _run_stretch(
 
 @compiled
 def _sketch(problem: RobotProblem, steps: int, trace: Vector) -> None:
-    sketch, width = problem.sketches[problem.sketched % len(problem.sketches)], 2 * len(problem.inputs) + 3
+    sketch, width = problem.sketches[problem.sketched % len(problem.sketches)], problem.channels.row_size
     points = len(sketch) // 3 - 1
     for point in range(1, points + 1):
         end = width * ((point * steps + points - 1) // points)
@@ -227,24 +236,30 @@ def gather_trace(problem: RobotProblem, path: Path, rows: Matrix) -> None:
 
 
 @compiled
+def _row_at(rows: Matrix, place: float, row: Vector) -> None:
+    before = min(int(place), len(rows) - 2)
+    share = min(place - before, 1.0)
+    for column in range(rows.shape[1]):
+        row[column] = rows[before, column] + share * (rows[before + 1, column] - rows[before, column])
+
+
+@compiled
 def begin_plan(problem: RobotProblem, source: int, earlier: Matrix, shift: float, warm: bool) -> None:
     """Start from the mjData at `source`, and carry on the rows of an earlier plan from `shift` steps into it."""
     channels, start, controls = problem.channels, problem.start, len(problem.inputs)
     inputs_at = problem.physics_size + 1 + controls
-    last = len(earlier) - 1
-    for step in range(-1, len(problem.reference)):
-        place = min(shift + step + 1, last)
-        row = min(int(place), last - 1)
+    # The start's own trace holds what came before the plan.
+    _row_at(earlier, shift, start[inputs_at + controls :])
+    copy(start[inputs_at:], start[inputs_at + controls : inputs_at + 2 * controls])
+    problem.steers = warm
+    for step in range(len(problem.reference)):
+        row = problem.reference[step]
+        _row_at(earlier, shift + step + 1, row)
         for control in range(controls):
-            value = earlier[row, control] + (place - row) * (earlier[row + 1, control] - earlier[row, control])
-            if step < 0:
-                start[inputs_at + control] = start[inputs_at + controls + control] = value
-                ctrl = earlier[row, controls + control]
-                ctrl += (place - row) * (earlier[row + 1, controls + control] - ctrl)
-                start[inputs_at + 2 * controls + control] = ctrl
-            else:
-                middle = 0.5 * (channels.input_low[control] + channels.input_high[control])
-                problem.reference[step, control] = value if warm else middle
+            if not warm:
+                row[control] = 0.5 * (channels.input_low[control] + channels.input_high[control])
+            elif channels.steered_at[control] and shift + step >= len(earlier) - 1:
+                row[channels.steered_at[control] + 1] = 0.0  # past its end, the last plan holds its pose
     mj_getState(problem.model, source, start.ctypes.data, INTEGRATION)
     copy(start[problem.ctrl_at :], start[inputs_at + 2 * controls : inputs_at + 3 * controls])
     fill(start[problem.physics_size : inputs_at], 0.0)

@@ -8,6 +8,7 @@ import numpy as np
 
 from pmda_ros.native.record import Ints, Vector
 from pmda_ros.physics.library import INTEGRATION
+from pmda_ros.search.tree import check_tree_memory
 from pmda_ros.tasks.channels import Channels
 from pmda_ros.tasks.costs import CostTerms
 from pmda_ros.tasks.robot_kernel import RobotProblem, step_robot
@@ -53,12 +54,13 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
     steps = max(1, math.ceil(spec.horizon / timestep - 1e-6))
     boundaries = level_boundaries(steps, spec.knots)
     physics_size = mujoco.mj_stateSize(model, INTEGRATION)
-    trace_size = np.diff(boundaries).max() * (2 * controls + 3)
+    trace_size = np.diff(boundaries).max() * channels.row_size
     field, index = drawn_point(task)
     # Each counter is a pair of 32-bit integers, `lastinfo` first.
     warnings = (ctypes.c_int64 * len(data.warning)).from_address(data.warning.lastinfo.ctypes.data)
     costs = task.costs.bind(model, data, task.limits)
     residual_at, residual_size = physics_size + 1 + 2 * controls + trace_size, RESIDUAL_BLOCKS * len(costs.errors)
+    check_tree_memory(spec.planner.tree_nodes or 0, residual_at + residual_size, controls)  # before compiling
     return RobotProblem(
         start=np.zeros(residual_at + residual_size),
         residual_at=residual_at,
@@ -79,7 +81,7 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
         clock_mask=3 if model.nv <= SMALL_MODEL and model.nmesh == 0 else 0,
         terminal_steps=spec.terminal / timestep,
         boundaries=boundaries,
-        reference=np.zeros((steps, controls)),
+        reference=np.zeros((steps, channels.row_size)),
         ctrl_noise=spec.noise.ctrl * (channels.ctrl_high - channels.ctrl_low) / 2,
         qvel_noise=spec.noise.qvel * math.sqrt(timestep),
         drawn_at=getattr(data, field)[index].ctypes.data,

@@ -152,6 +152,12 @@ class TaskFile(Table):
     period: float = Field(0.02, ge=0.0005, le=10, validate_default=True, description="Seconds between plans.")
     knots: int = Field(4, ge=1, le=64, description="Stretches of the horizon; each is one level of the tree.")
     terminal: float = Field(0.0, ge=0, le=60, description="The last step's cost counts for this many more seconds.")
+    steering: float = Field(
+        1.0,
+        ge=0,
+        le=2,
+        description="How firmly rollouts pull torque-driven joints towards the last plan; 0 not at all.",
+    )
     timestep: float | None = Field(
         None,
         ge=1e-5,
