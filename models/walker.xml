@@ -23,10 +23,10 @@
       <joint name="pitch"/>
       <geom name="torso" fromto="0 0 -0.22 0 0 0.22" size="0.08" mass="10"/>
       <body name="left_thigh" pos="0 0.07 -0.25" childclass="leg">
-        <joint name="left_hip" range="-1.6 0.6"/>
+        <joint name="left_hip" range="-1.1 0.5"/>
         <geom name="left_thigh" fromto="0 0 0 0 0 -0.4" size="0.045" mass="3" material="metal"/>
         <body name="left_shin" pos="0 0 -0.4">
-          <joint name="left_knee" range="0 2.2"/>
+          <joint name="left_knee" range="0 1.2"/>
           <geom name="left_shin" fromto="0 0 0 0 0 -0.36" size="0.035" mass="2" material="metal"/>
           <body name="left_foot" pos="0 0 -0.38">
             <joint name="left_ankle" range="-0.7 0.7"/>
@@ -35,10 +35,10 @@
         </body>
       </body>
       <body name="right_thigh" pos="0 -0.07 -0.25" childclass="leg">
-        <joint name="right_hip" range="-1.6 0.6"/>
+        <joint name="right_hip" range="-1.1 0.5"/>
         <geom name="right_thigh" fromto="0 0 0 0 0 -0.4" size="0.045" mass="3"/>
         <body name="right_shin" pos="0 0 -0.4">
-          <joint name="right_knee" range="0 2.2"/>
+          <joint name="right_knee" range="0 1.2"/>
           <geom name="right_shin" fromto="0 0 0 0 0 -0.36" size="0.035" mass="2"/>
           <body name="right_foot" pos="0 0 -0.38">
             <joint name="right_ankle" range="-0.7 0.7"/>
@@ -49,11 +49,11 @@
     </body>
   </worldbody>
   <actuator>
-    <motor joint="left_hip" gear="80"/>
-    <motor joint="left_knee" gear="70"/>
-    <motor joint="left_ankle" gear="30"/>
-    <motor joint="right_hip" gear="80"/>
-    <motor joint="right_knee" gear="70"/>
-    <motor joint="right_ankle" gear="30"/>
+    <motor joint="left_hip" gear="120"/>
+    <motor joint="left_knee" gear="110"/>
+    <motor joint="left_ankle" gear="50"/>
+    <motor joint="right_hip" gear="120"/>
+    <motor joint="right_knee" gear="110"/>
+    <motor joint="right_ankle" gear="50"/>
   </actuator>
 </mujoco>

@@ -17,10 +17,12 @@ from pmda_ros.native.stream import Stream, below, normal, uniform
 BUMP, LASTING, DOUBLET, SCATTER = range(4)  # shapes: what the later actions do
 
 # Radii are in half-widths of the action box.
-WIDE_RADIUS = 0.15
+FIRST_RADIUS = 0.15
+WIDE_RADIUS = 0.3
 LEAST_RADIUS = 1e-3
 LEAST_UNADAPTED_RADIUS = 0.02
-SPREAD = 0.7  # of the logarithm of one move's radius
+MOST_RADIUS = 1.5
+SPREAD, WIDE_SPREAD = 0.7, 0.9  # of the logarithm of one move's radius
 SUCCESS_RATE = 0.25
 ADAPTATION = 0.1
 
@@ -37,7 +39,7 @@ class Moves(Record):
 
 
 def new_moves(depth: int, action_size: int, adapts: bool) -> Moves:
-    return Moves(offset=np.zeros((depth, action_size)), adapts=adapts, radius=WIDE_RADIUS)
+    return Moves(offset=np.zeros((depth, action_size)), adapts=adapts, radius=FIRST_RADIUS)
 
 
 @compiled
@@ -46,7 +48,9 @@ def begin_move(moves: Moves, stream: Stream, depth: int, wide: bool) -> float:
     moves.depth, moves.wide, moves.active, moves.mirrored = depth, wide, True, False
     if not moves.adapts:
         return math.pow(LEAST_UNADAPTED_RADIUS, uniform(stream))
-    return (max(WIDE_RADIUS, moves.radius) if wide else moves.radius) * math.exp(SPREAD * normal(stream))
+    if wide:
+        return min(max(WIDE_RADIUS, moves.radius) * math.exp(WIDE_SPREAD * normal(stream)), MOST_RADIUS)
+    return moves.radius * math.exp(SPREAD * normal(stream))
 
 
 @compiled
