@@ -19,10 +19,11 @@ LAYERS = {
     "search": 2,
     "tasks": 3,
     "control": 4,
-    "pictures": 5,
-    "bench": 6,
-    "ros": 6,
-    "cli": 7,
+    "packing": 5,
+    "pictures": 6,
+    "bench": 7,
+    "ros": 7,
+    "cli": 8,
 }
 ENTRY_POINTS = {"__init__", "__main__"}
 

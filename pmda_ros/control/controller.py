@@ -17,8 +17,7 @@ from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.physics.library import INTEGRATION
 from pmda_ros.physics.planning_model import copy_state
 from pmda_ros.search.loop import run_search
-from pmda_ros.search.settings import PLANNER_NAMES, PlannerSettings
-from pmda_ros.table import validate
+from pmda_ros.search.settings import PLANNER_NAMES
 from pmda_ros.tasks.channels import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, channels_of
 from pmda_ros.tasks.meter import Meter
 from pmda_ros.tasks.robot_kernel import begin_plan, gather_trace, step_robot
@@ -44,7 +43,7 @@ class Controller:
         if seed < 0:
             raise InputError(f"seed: should not be negative, not {seed}")
         self.task, self._seed = task, seed
-        self._settings = self._named(task.spec.planner.name if planner is None else planner)
+        self._settings = task.spec.planner.named(planner)
         model = task.planning_model
         self._channels = channels_of(task)
         self._ramped = self._channels.mode == SETPOINT_RATE
@@ -77,13 +76,9 @@ class Controller:
     def planner(self) -> str:
         return self._settings.name
 
-    def _named(self, name: str) -> PlannerSettings:
-        given = self.task.spec.planner.model_dump(exclude_unset=True)
-        return validate(PlannerSettings, given | {"name": name}, lambda _: "planner")
-
     def set_planner(self, name: str) -> None:
         """Swap the planner. It carries on from the present plan."""
-        self._settings = self._named(name)
+        self._settings = self.task.spec.planner.named(name)
 
     def set_cost(self, name: str, weight: float | None = None, target: Any = None) -> None:
         with self._changing:

@@ -3,7 +3,7 @@
 import logging
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -26,13 +26,29 @@ def load_model(
     path: str | Path, drives: Drives | None = None, xacro_args: Mapping[str, str] | None = None
 ) -> mujoco.MjModel:
     """Load a model, with actuators that take what the robot takes."""
+    return _load(path, xacro_args or {}, lambda spec: compile_driven(spec, drives or Drives()))
+
+
+def load_scene(path: str | Path, edit: Callable[[mujoco.MjSpec], None] = lambda _: None) -> mujoco.MjModel:
+    """Load a model as it is, or as `edit` leaves it."""
+
+    def compile_edited(spec: mujoco.MjSpec) -> mujoco.MjModel:
+        edit(spec)
+        return spec.compile()
+
+    return _load(path, {}, compile_edited)
+
+
+def _load(
+    path: str | Path, xacro_args: Mapping[str, str], build: Callable[[mujoco.MjSpec], mujoco.MjModel]
+) -> mujoco.MjModel:
     route_warnings()
     path = Path(path).absolute()
     if not path.is_file():
         raise InputError(f"the model file {path} does not exist")
     try:
         with warnings.catch_warnings(record=True) as remarks:  # such as on attributes that MuJoCo will drop
-            model = compile_driven(_read(path, xacro_args or {}), drives or Drives())
+            model = build(_read(path, xacro_args))
     except InputError:
         raise
     except (ValueError, OSError, ElementTree.ParseError, mujoco.FatalError) as error:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from pmda_ros.errors import unknown_name
-from pmda_ros.table import Table
+from pmda_ros.table import Table, validate
 
 PLANNER_NAMES = ("pmda", "voot", "predictive_sampling")
 
@@ -68,6 +68,11 @@ class PlannerSettings(Table):
     )
 
     sigma: float = Field(0.2, gt=0, le=2, description="Samplers: the noise, in half-widths of the action range.")
+
+    def named(self, name: str | None, usual_variant: str = "warm") -> "PlannerSettings":
+        """Return the settings for another planner, or for the same one, with the variant settled."""
+        changes = {"name": self.name if name is None else name, "variant": self.variant or usual_variant}
+        return validate(PlannerSettings, self.model_dump(exclude_unset=True) | changes, lambda _: "planner")
 
     @field_validator("name")
     @classmethod

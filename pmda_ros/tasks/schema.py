@@ -142,8 +142,19 @@ class Robot(Table):
     max_command_rate: PerJoint = Field(None, description="How fast a command may change, in its unit per second.")
 
 
-class TaskFile(Table):
+class PlannedFile(Table):
+    """What every kind of task file has."""
+
     model: str = Field(description="The model file, relative to the task file.")
+    planner: PlannerSettings = Field(PlannerSettings(), description="A planner's name, or its name and settings.")
+
+    @field_validator("planner", mode="before")
+    @classmethod
+    def _name_alone(cls, planner: Any) -> Any:
+        return {"name": planner} if isinstance(planner, str) else planner
+
+
+class TaskFile(PlannedFile):
     xacro_args: dict[str, str | bool | int | float] = Field({}, description="The arguments of a xacro model, by name.")
     costs: dict[str, Term] = Field(
         min_length=1, max_length=256, description="Named terms; a step costs the sum of weight × norm(signal - target)."
@@ -176,13 +187,7 @@ class TaskFile(Table):
     seconds: float = Field(6.0, gt=0, le=86400, description="The length of `pmda run` and `pmda sim`.")
     start: Start = Field(Start(), description="Where simulated runs start.")
     noise: Noise = Field(Noise(), description="Uncertainty of the dynamics, to plan for.")
-    planner: PlannerSettings = Field(PlannerSettings(), description="A planner's name, or its name and settings.")
     robot: Robot = Field(Robot(), description="How the robot is commanded, and its limits.")
-
-    @field_validator("planner", mode="before")
-    @classmethod
-    def _name_alone(cls, planner: Any) -> Any:
-        return {"name": planner} if isinstance(planner, str) else planner
 
     @field_validator("period")
     @classmethod

@@ -1,0 +1,1 @@
+"""Box packing: where to put each box, so that the carrier can still bring the rest."""
