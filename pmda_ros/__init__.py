@@ -7,9 +7,11 @@ if TYPE_CHECKING:
     from pmda_ros.control.controller import Controller, PlanningError
     from pmda_ros.control.plan import Plan
     from pmda_ros.errors import InputError
+    from pmda_ros.packing.packer import Packer
+    from pmda_ros.packing.task import load_packing
     from pmda_ros.tasks.task import Task, load_task
 
-__all__ = ["Controller", "InputError", "Plan", "PlanningError", "Task", "load_task"]
+__all__ = ["Controller", "InputError", "Packer", "Plan", "PlanningError", "Task", "load_packing", "load_task"]
 
 # Imported on first use, so that `pmda --help` does not wait for MuJoCo and Numba.
 _HOMES = {
@@ -17,6 +19,8 @@ _HOMES = {
     "PlanningError": "control.controller",
     "Plan": "control.plan",
     "InputError": "errors",
+    "Packer": "packing.packer",
+    "load_packing": "packing.task",
     "Task": "tasks.task",
     "load_task": "tasks.task",
 }

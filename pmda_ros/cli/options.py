@@ -18,11 +18,15 @@ class RunOptions(Table):
     seed: int = Field(0, ge=0, lt=2**63, description="seeds the start and the search")
     seconds: float | None = Field(None, gt=0, le=86400, description="length of the run (default: the task's)")
     threads: int | None = Field(None, ge=1, le=256, description="search threads (default: all cores but one)")
-    deadline: float | None = Field(None, gt=0, le=3600, description="seconds per plan (default: most of the period)")
+    deadline: float | None = Field(None, gt=0, le=3600, description="seconds per plan (default: as the task says)")
     steps: int | None = Field(None, ge=1, lt=2**62, description="physics steps per plan, in place of a deadline")
+    simulations: int | None = Field(None, ge=1, lt=2**62, description="packing: simulations, in place of a deadline")
+    speed: float = Field(
+        1.0, ge=0, le=1000, description="packing, with `sim` or --view: times real time; 0 is as fast as possible"
+    )
     view: bool = Field(False, description="watch the run and the search, in a window or else in a browser")
     video: Path | None = Field(None, description="write a video of the run and the search: .mp4 or .gif")
-    plot: Path | None = Field(None, description="plot the costs, commands and timing: .png, .svg or .pdf")
+    plot: Path | None = Field(None, description="plot costs, commands and timing, or a packed floor: .png, .svg or .pdf")
     overrides: dict[str, Any] = Field({})
     node: dict[str, Any] = Field({})
     sim: dict[str, Any] = Field({})
@@ -30,6 +34,13 @@ class RunOptions(Table):
 
 FLAGS = [name for name, field in RunOptions.model_fields.items() if field.description]
 FORMS: dict[str, Any] = {"view": {"action": "store_true"}, "video": {"metavar": "FILE"}, "plot": {"metavar": "FILE"}}
+
+
+def refuse(options: RunOptions, names: list[str], why: str) -> None:
+    """Refuse the first of these options that was given."""
+    for name in names:
+        if name in options.model_fields_set:
+            raise InputError(f"--{name} {why}")
 
 
 def add_task_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +59,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add_task_arguments(parser)
     budget = parser.add_mutually_exclusive_group()
     for name in FLAGS:
-        group = budget if name in ("deadline", "steps") else parser
+        group = budget if name in ("deadline", "steps", "simulations") else parser
         group.add_argument(f"--{name}", help=RunOptions.model_fields[name].description, **FORMS.get(name, {}))
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
