@@ -104,19 +104,19 @@ def _end_of_action(problem: PackingProblem, state: Vector) -> int:
 
 
 @compiled
-def _fits(problem: PackingProblem, state: Vector, action: Vector) -> bool:
+def _fitting_part(problem: PackingProblem, state: Vector, action: Vector) -> int:
     arrange(problem, state)
     first = int(state[0])
     for box in range(first, _end_of_action(problem, state)):
         x, y, yaw = place_of(problem, box, action[3 * (box - first) :])
         if pivot_for(problem, box, x, y, yaw)[3] < problem.floor.margin:
-            return False
-    return True
+            return 3 * (box - first)
+    return len(action)
 
 
 @Callback
-def may_fit(problem: PackingProblem, state: Vector, action: Vector, _depth: int) -> bool:
-    return _fits(problem, state, action)
+def may_fit(problem: PackingProblem, state: Vector, action: Vector, _depth: int) -> int:
+    return _fitting_part(problem, state, action)
 
 
 @Callback
@@ -134,7 +134,7 @@ def step_packing(problem: PackingProblem, state: Vector, action: Vector, _depth:
     copy(successor, state)
     problem.reward = problem.r_min
     problem.steps += 1
-    if not _fits(problem, state, action):
+    if _fitting_part(problem, state, action) < len(action):
         return INFEASIBLE
     arrange(problem, state)
     first, end, reward = int(state[0]), _end_of_action(problem, state), 0.0

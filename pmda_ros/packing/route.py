@@ -14,7 +14,7 @@ from pmda_ros.packing.floor import Floor, gap, measured, shortest_turn, sweeps_c
 
 HEADINGS = 16
 TURN = math.tau / HEADINGS
-MOVES = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (1, 1, 0), (1, -1, 0), (-1, 1, 0), (-1, -1, 0), (0, 0, 1), (0, 0, -1))  # fmt: skip
+MOVES = (*((east, north, 0) for east in (-1, 0, 1) for north in (-1, 0, 1) if east or north), (0, 0, 1), (0, 0, -1))
 GREED = 1.5  # a path is at most this much longer than the lattice's shortest
 APPROACHES = 3  # straight last stretches that are tried, from none upwards
 APPROACH_STEP = 0.4  # metres
@@ -210,5 +210,8 @@ def trace_route(lattice: Lattice, goal: tuple[float, ...]) -> int:
         ahead = count - 1
         while ahead > reached + 1 and not sweeps_clear(lattice.floor, _row(rows, kept), _row(rows, ahead)):
             ahead -= 1
-        kept, reached = _append(rows, kept + 1, _row(rows, ahead)) - 1, ahead
+        # Half a turn can go either way: keep the way that was tested.
+        yaw = rows[kept, 2] + shortest_turn(rows[kept, 2], rows[ahead, 2])
+        _append(rows, kept + 1, (rows[ahead, 0], rows[ahead, 1], yaw, rows[ahead, 3]))
+        kept, reached = kept + 1, ahead
     return kept + 1

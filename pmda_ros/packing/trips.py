@@ -52,7 +52,6 @@ class Trips:
 
     def _carrier_path(self, pivots: Matrix) -> Matrix:
         floor = self._problem.floor
-        pivots = np.column_stack([pivots[:, :2], np.unwrap(pivots[:, 2])])
         pieces = [pivots[:1]]
         for first, move in zip(pivots, np.diff(pivots, axis=0), strict=False):
             count = math.ceil((math.hypot(move[0], move[1]) + floor.radius * abs(move[2])) / PATH_SPACING)

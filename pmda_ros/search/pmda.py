@@ -10,7 +10,7 @@ from pmda_ros.native.stream import below, uniform
 from pmda_ros.search.descent import add_move_edge, simulate
 from pmda_ros.search.moves import begin_move, extend_move
 from pmda_ros.search.nets import global_ladder, local_ladder, sequence_strides
-from pmda_ros.search.problem import FEASIBILITY_DRAWS, Problem, may_be_feasible
+from pmda_ros.search.problem import Problem, repair
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.state import Search
 from pmda_ros.search.tree import DEAD, NONE, add_edge
@@ -94,13 +94,10 @@ def _add_global_point(search: NetSearch, node: int, depth: int) -> int:
         tree.mark[node] = below(search.stream, len(search.points))
     edge = add_edge(tree, node)
     action = tree.action[edge]
-    for _ in range(FEASIBILITY_DRAWS):
-        point = search.points[first + (rank + tree.mark[node]) % (search.sizes[level] - first)]
-        for axis in range(len(action)):
-            action[axis] = problem.low[axis] + point[axis] * (problem.high[axis] - problem.low[axis])
-        if may_be_feasible(problem, tree.state[node], action, depth):
-            break
-        tree.mark[node] += 1
+    point = search.points[first + (rank + tree.mark[node]) % (search.sizes[level] - first)]
+    for axis in range(len(action)):
+        action[axis] = problem.low[axis] + point[axis] * (problem.high[axis] - problem.low[axis])
+    repair(problem, search.stream, tree.state[node], depth, action)
     return edge
 
 

@@ -54,8 +54,8 @@ def call_step(address: int, problem: Problem, state: Vector, action: Vector, dep
 
 
 @by_address
-def call_feasible(address: int, problem: Problem, state: Vector, action: Vector, depth: int) -> bool:
-    """A cheap test that never refuses an action which `step` would accept."""
+def call_feasible(address: int, problem: Problem, state: Vector, action: Vector, depth: int) -> int:
+    """A cheap test: return how many of the action's leading numbers pass. All do, if `step` would accept it."""
     raise NotImplementedError
 
 
@@ -71,8 +71,8 @@ def out_of_time(problem: Problem) -> bool:
 
 
 @compiled
-def may_be_feasible(problem: Problem, state: Vector, action: Vector, depth: int) -> bool:
-    return problem.feasible == 0 or call_feasible(problem.feasible, problem, state, action, depth)
+def passing_part(problem: Problem, state: Vector, action: Vector, depth: int) -> int:
+    return call_feasible(problem.feasible, problem, state, action, depth) if problem.feasible else len(action)
 
 
 @compiled
@@ -87,17 +87,25 @@ def action_distance(problem: Problem, first: Vector, second: Vector) -> float:
 
 
 @compiled
-def draw_uniform(problem: Problem, stream: Stream, action: Vector) -> None:
-    for i in range(len(action)):
+def draw_uniform(problem: Problem, stream: Stream, action: Vector, first: int) -> None:
+    for i in range(first, len(action)):
         action[i] = problem.low[i] + uniform(stream) * (problem.high[i] - problem.low[i])
 
 
 @compiled
-def draw_feasible(problem: Problem, stream: Stream, state: Vector, depth: int, action: Vector) -> None:
-    for _ in range(FEASIBILITY_DRAWS):
-        draw_uniform(problem, stream, action)
-        if may_be_feasible(problem, state, action, depth):
+def repair(problem: Problem, stream: Stream, state: Vector, depth: int, action: Vector) -> None:
+    """Draw anew, from the first number that fails the cheap test, until it passes or the draws are spent."""
+    for _ in range(FEASIBILITY_DRAWS - 1):
+        passing = passing_part(problem, state, action, depth)
+        if passing == len(action):
             return
+        draw_uniform(problem, stream, action, passing)
+
+
+@compiled
+def draw_feasible(problem: Problem, stream: Stream, state: Vector, depth: int, action: Vector) -> None:
+    draw_uniform(problem, stream, action, 0)
+    repair(problem, stream, state, depth, action)
 
 
 @compiled

@@ -9,7 +9,7 @@ from pmda_ros.native.record import Ints, Vector
 from pmda_ros.native.stream import normal, uniform
 from pmda_ros.search.descent import add_move_edge, simulate
 from pmda_ros.search.moves import begin_move, extend_move
-from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, OK, Problem, displace, draw_uniform, may_be_feasible
+from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, OK, Problem, displace, draw_feasible, passing_part
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.state import Search
 from pmda_ros.search.tree import DEAD, NONE, add_edge, best_edge
@@ -77,12 +77,12 @@ def _draw_globally(search: VoronoiSearch, node: int, depth: int, best: int) -> i
     members = search.members[: _gather_members(search, node)]
     explore = best == NONE or tree.status[tree.child[best]] == INFEASIBLE or uniform(search.stream) < search.omega
     edge = add_edge(tree, node)
-    for _ in range(FEASIBILITY_DRAWS):
-        if explore:
-            draw_uniform(problem, search.stream, tree.action[edge])
-        else:
-            draw_in_cell(problem, search.stream, tree.action, members, best, tree.action[edge])
-        if may_be_feasible(problem, tree.state[node], tree.action[edge], depth):
+    action = tree.action[edge]
+    if explore:
+        draw_feasible(problem, search.stream, tree.state[node], depth, action)
+    for _ in range(0 if explore else FEASIBILITY_DRAWS):
+        draw_in_cell(problem, search.stream, tree.action, members, best, action)
+        if passing_part(problem, tree.state[node], action, depth) == len(action):
             break
     return edge
 
