@@ -11,6 +11,7 @@ from pmda_ros.errors import InputError, unknown_name
 # Each is a module of pmda_ros.bench with `run(quick)`, which yields its tables as they are ready.
 EXPERIMENTS = {
     "realtime": "physics steps per second against mujoco.rollout, lateness of plans, and start-up time",
+    "packing_rivals": "boxes packed by the trees, by random search and by a greedy rule; halls of up to 200 boxes",
     "user_costs": "a cost function against the same cost as terms: time per step, and control",
 }
 

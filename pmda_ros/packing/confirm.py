@@ -5,7 +5,7 @@ import copy
 import mujoco
 import numpy as np
 
-from pmda_ros.native.record import Matrix, Vector
+from pmda_ros.native.record import Ints, Matrix, Vector
 from pmda_ros.packing.footprints import solid_geoms
 from pmda_ros.packing.task import LIFT, PackingTask
 from pmda_ros.physics.names import names_of
@@ -54,7 +54,7 @@ class Confirmer:
         model, geoms = self._model, self._geoms[body]
         model.geom_contype[geoms] = model.body_contype[model.geom_bodyid[geoms]] = moving
 
-    def _pose_boxes(self, boxes: Vector, poses: Matrix, lift: float) -> None:
+    def _pose_boxes(self, boxes: Ints, poses: Matrix, lift: float) -> None:
         qpos, at = self._data.qpos, self._addresses[boxes]
         qpos[at], qpos[at + 1], qpos[at + 2] = poses[:, 0], poses[:, 1], self._heights[boxes] + lift
         qpos[at + 3], qpos[at + 4], qpos[at + 5], qpos[at + 6] = np.cos(poses[:, 2] / 2), 0, 0, np.sin(poses[:, 2] / 2)

@@ -14,10 +14,12 @@ from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.packing.confirm import Confirmer
 from pmda_ros.packing.problem import RECHECK_SHARE, packing_problem
 from pmda_ros.packing.task import PackingTask
-from pmda_ros.packing.trips import Placement, Trips
+from pmda_ros.packing.trips import PATH_SPACING, Placement, Trips
 from pmda_ros.search.path import Path, feasible_length
 
-SEARCH_SHARE = 0.9  # of a deadline; the rest is for paths and MuJoCo's check
+# Of a deadline, the search leaves time for MuJoCo's check of the trips, and a share for the rest.
+WRAP_UP_SHARE, MOST_RESERVED_SHARE = 0.05, 0.75
+TIMED_POSES = 20
 ROUTES_TRIED = 40  # for a box that the search did not place
 
 
@@ -58,6 +60,10 @@ class Packer:
         # Compile now what would otherwise be compiled within the first deadline.
         self._trips.carry(task.first_poses, 0, task.held_at(task.start))
         self._first_trip(task.first_poses, 0)
+        # A first guess, from a trip across the floor; each plan measures it anew.
+        began, poses = time.monotonic(), np.linalg.norm(task.bounds[1] - task.bounds[0]) / PATH_SPACING
+        self._confirmer.collision(task.first_poses, 0, np.tile(task.start, (TIMED_POSES, 1)))
+        self._seconds_per_trip = (time.monotonic() - began) * poses / TIMED_POSES
 
     def __enter__(self) -> Self:
         return self
@@ -91,20 +97,23 @@ class Packer:
         if first == len(poses):
             return PackingPlan(first, [], "", 0, 0, 0, 0.0, time.monotonic() - began)
         kept = self._follow(poses, first, self._rest_of_last(first), RECHECK_SHARE)
-        searching = time.monotonic()
-        # The new plan's paths will take about as long as the old one's did.
-        until = math.inf if deadline is None else began + SEARCH_SHARE * deadline - (searching - began)
+        searching, due, until = time.monotonic(), math.inf, math.inf
+        if deadline is not None:
+            due, needed = began + deadline, self._seconds_per_trip * (len(poses) - first)
+            until = due - min(WRAP_UP_SHARE * deadline + needed, MOST_RESERVED_SHARE * deadline)
         path, done, steps = self._search(poses, first, until, simulations or 0)
         search_seconds = time.monotonic() - searching
         state = path.states[feasible_length(path)]
         places = state[1:].reshape(-1, 3)[first : int(state[0])]
         found = self._follow(poses, first, places, 1.0)
         placements = max(kept, found, key=lambda plan: (len(plan), sum(placement.reward for placement in plan)))
-        reason = self._finish(poses, first, placements, "the deadline" if simulations is None else "its simulations")
         self._last = {placement.box: placement.pose for placement in placements}
-        return PackingPlan(
-            first, placements, reason, len(places), done, steps, search_seconds, time.monotonic() - began
-        )
+        reason = self._confirm(poses, placements, due)
+        if not reason:
+            reason = self._finish(poses, first, placements, "its simulations" if deadline is None else "the deadline")
+            self._last = {placement.box: placement.pose for placement in placements}
+        elapsed = time.monotonic() - began
+        return PackingPlan(first, placements, reason, len(places), done, steps, search_seconds, elapsed)
 
     def _checked(self, poses: Matrix, deadline: float | None, simulations: int | None) -> Matrix:
         if deadline is not None and not 0 <= deadline < math.inf:
@@ -136,7 +145,7 @@ class Packer:
         floor.margin = margin_share * self.task.spec.margin
         try:
             for box, place in enumerate(places, first):
-                if not (placement := self._confirmed(poses, box, place)):
+                if not (placement := self._trips.carry(poses, box, place)):
                     break
                 placements.append(placement)
                 poses[box] = place
@@ -144,30 +153,44 @@ class Packer:
             floor.margin = self.task.spec.margin
         return placements
 
-    def _confirmed(self, poses: Matrix, box: int, place: Vector) -> Placement | None:
-        placement = self._trips.carry(poses, box, place)
-        return placement if placement and not self._confirmer.collision(poses, box, placement.path) else None
+    def _confirm(self, poses: Matrix, placements: list[Placement], due: float) -> str:
+        """Keep the placements that MuJoCo confirms in time, one action's at least. Say why any were dropped."""
+        began, poses, names = time.monotonic(), poses.copy(), self.task.box_names
+        for count, (box, place, path, _) in enumerate(placements):
+            late = count >= self.task.spec.boxes_per_action and time.monotonic() + self._seconds_per_trip > due
+            if late or (contact := self._confirmer.collision(poses, box, path)):
+                del placements[count:]
+                if late:
+                    return f"the deadline came before MuJoCo had checked the trip of {names[box]}"
+                self._last = {placement.box: placement.pose for placement in placements}
+                return f"on the trip of {names[box]}, MuJoCo finds a contact between {contact}"
+            poses[box] = place
+            self._seconds_per_trip = (time.monotonic() - began) / (count + 1)
+        return ""
 
     def _first_trip(self, poses: Matrix, box: int) -> tuple[Placement | None, bool]:
         """Return a trip to some free place, and whether there is a free place at all."""
         fits = False
         for place in itertools.islice(self._trips.free_places(poses, box, self._random), ROUTES_TRIED):
             fits = True
-            if placement := self._confirmed(poses, box, place):
+            placement = self._trips.carry(poses, box, place)
+            if placement and not self._confirmer.collision(poses, box, placement.path):
                 return placement, True
         return None, fits
 
     def _finish(self, observed: Matrix, first: int, placements: list[Placement], budget: str) -> str:
         """Add what can be placed of the action that the search could not take whole. Say why the plan ends there."""
         poses, names = observed.copy(), self.task.box_names
-        for placement in placements:
-            poses[placement.box] = placement.pose
+        for earlier in placements:
+            poses[earlier.box] = earlier.pose
         for box in range(first + len(placements), len(names))[: self.task.spec.boxes_per_action]:
             placement, fits = self._first_trip(poses, box)
             if not placement:
                 problem = "no path leads to a free place for" if fits else "there is no room for"
-                blocked = placements and self._first_trip(observed, box)[0]
-                return f"{problem} {names[box]}" + (", once the boxes before it are placed" if blocked else "")
+                if placements and self._first_trip(observed, box)[0]:
+                    way = f"the search reached {budget} without a better way"
+                    return f"{problem} {names[box]}, once the boxes before it are placed; {way}"
+                return f"{problem} {names[box]}"
             placements.append(placement)
             poses[box] = placement.pose
         left = names[first + len(placements) :]
