@@ -26,7 +26,7 @@ def _parser() -> argparse.ArgumentParser:
         command.set_defaults(module=module)
         return command
 
-    add_run_arguments(add("run", "run", "closed loop in lock-step, without ROS"))
+    add_run_arguments(add("run", "run", "closed loop in lock-step, or one packing plan, without ROS"))
     add_run_arguments(add("sim", "run", "closed loop in real time, planner and simulator talking over ROS 2"))
     new = add("new", "new", "write a working task file for a model")
     new.add_argument("model", metavar="MODEL", help="an MJCF, URDF or xacro file, or its package:// address")

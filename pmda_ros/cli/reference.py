@@ -8,12 +8,14 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from pmda_ros.packing.schema import PackingFile
+from pmda_ros.packing.task import MOST_BOXES, MOST_POINTS, MOST_WALLS
 from pmda_ros.physics.planning_model import MOST_STEPS
 from pmda_ros.ros.settings import PlannerNodeSettings, SimulatorSettings
 from pmda_ros.search.tree import MOST_TREE_BYTES
 from pmda_ros.table import Table, nested_table
 from pmda_ros.tasks.document import MOST_BYTES, MOST_NESTING, MOST_VALUES
-from pmda_ros.tasks.schema import TaskFile, Term
+from pmda_ros.tasks.schema import PlannedFile, TaskFile, Term
 
 NODES: dict[str, type[Table]] = {"Planner node": PlannerNodeSettings, "Simulator node": SimulatorSettings}
 TYPE_NAMES = {bool: "boolean", int: "integer", float: "number", str: "text"}
@@ -34,6 +36,7 @@ Input past a limit is refused before any search starts.
 | Nesting | {MOST_NESTING} levels |
 | Horizon | the range of `horizon` below, and {MOST_STEPS} steps of the planning model |
 | Memory of a tree | {MOST_TREE_BYTES // 2**20} MB per thread |
+| Packing | {MOST_BOXES} boxes, {MOST_WALLS} obstacles, and {MOST_POINTS} points of the path search |
 """
 
 
@@ -44,6 +47,7 @@ def main(_: argparse.Namespace) -> int:
 
 def reference() -> str:
     parts = [INTRODUCTION, *_sections("## Task file", TaskFile)]
+    parts += _sections("## Packing task file\n\n`model` and `planner` as above, and:", PackingFile, known=PlannedFile)
     for title, table in NODES.items():
         parts += _sections(f"## {title}", table)
     return "\n".join(parts)

@@ -27,6 +27,11 @@ from pmda_ros.tasks.shipped import find_task
 
 class Task:
     def __init__(self, document: Document) -> None:
+        if "boxes" in document.values and "costs" not in document.values:
+            raise InputError(
+                f"{document.path} is a packing task: use `pmda run`, `pmda sim`, the node `packing_planner`, "
+                "or load_packing in Python"
+            )
         self._document = document
         self.path, self.name = document.path, document.path.stem
         self.spec = spec = validate(TaskFile, document.values, document.locate)
