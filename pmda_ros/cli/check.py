@@ -5,16 +5,18 @@ from collections import Counter
 
 import numpy as np
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
+from pmda_ros.cli.any_task import load_any_task
 from pmda_ros.cli.options import run_options
+from pmda_ros.cli.output import COMPILING, print_report
+from pmda_ros.cli.packing import check_packing
 from pmda_ros.control.controller import DEADLINE_SHARE, Controller
 from pmda_ros.control.episode import Episode
 from pmda_ros.control.lockstep import run_episode
 from pmda_ros.control.planner import thread_count
+from pmda_ros.packing.task import PackingTask
 from pmda_ros.physics.planning_model import PROBE_STEPS, TOLERATED_ERROR, prediction_error
-from pmda_ros.tasks.task import Task, load_task
+from pmda_ros.tasks.task import Task
 
 TRIAL_PLANS = 25
 ROLLOUTS_PER_CONTROL = 4  # fewer than this rarely give good control
@@ -22,15 +24,14 @@ ROLLOUTS_PER_CONTROL = 4  # fewer than this rarely give good control
 
 def main(arguments: argparse.Namespace) -> int:
     options = run_options(arguments)
-    task = load_task(options.task, options.overrides)
-    with Console(stderr=True).status("Compiling (only the first time)"):
+    task = load_any_task(options.task, options.overrides)
+    if isinstance(task, PackingTask):
+        return check_packing(task, options)
+    with Console(stderr=True).status(COMPILING):
         controller = Controller(task)
     with controller:
         episode = run_episode(controller, 0, TRIAL_PLANS * task.spec.period)
-    table = Table.grid(padding=(0, 2))
-    for row in (*_about_task(task, episode), *_about_search(task, episode)):
-        table.add_row(*map(Text, row))
-    Console().print(Text(f"{task.path} is valid", "bold green"), table)
+    print_report(f"{task.path} is valid", True, [*_about_task(task, episode), *_about_search(task, episode)])
     return 0
 
 

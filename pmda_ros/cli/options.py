@@ -26,7 +26,9 @@ class RunOptions(Table):
     )
     view: bool = Field(False, description="watch the run and the search, in a window or else in a browser")
     video: Path | None = Field(None, description="write a video of the run and the search: .mp4 or .gif")
-    plot: Path | None = Field(None, description="plot costs, commands and timing, or a packed floor: .png, .svg or .pdf")
+    plot: Path | None = Field(
+        None, description="plot costs, commands and timing, or a packed floor: .png, .svg or .pdf"
+    )
     overrides: dict[str, Any] = Field({})
     node: dict[str, Any] = Field({})
     sim: dict[str, Any] = Field({})

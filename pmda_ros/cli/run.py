@@ -5,31 +5,37 @@ import json
 from contextlib import ExitStack
 
 import numpy as np
-from rich.console import Console
-from rich.progress import Progress
-from rich.table import Table
-from rich.text import Text
 
-from pmda_ros.cli.options import RunOptions, run_options
+from pmda_ros.cli.any_task import load_any_task
+from pmda_ros.cli.options import RunOptions, refuse, run_options
+from pmda_ros.cli.output import COMPILING, print_report, progress_bars
+from pmda_ros.cli.packing import run_packing
 from pmda_ros.cli.sim import simulate
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.episode import FRAME_SECONDS, Episode
 from pmda_ros.control.lockstep import run_episode
 from pmda_ros.errors import InputError
+from pmda_ros.packing.task import PackingTask
 from pmda_ros.pictures.plot import check_plot, write_plot
 from pmda_ros.pictures.video import check_video, episode_images, write_video
 from pmda_ros.pictures.view import PacedViewer
-from pmda_ros.tasks.task import Task, load_task
+from pmda_ros.tasks.task import Task
 
 
 def main(arguments: argparse.Namespace) -> int:
     options = run_options(arguments)
-    task = load_task(options.task, options.overrides)
+    task = load_any_task(options.task, options.overrides)
     if options.plot:
         check_plot(options.plot)
     if options.video:
         check_video(options.video)
-    episode = simulate(task, options) if arguments.command == "sim" else _run_in_lockstep(task, options)
+    over_ros = arguments.command == "sim"
+    if (options.node or options.sim) and not over_ros:
+        raise InputError("--set node.KEY and sim.KEY are for `pmda sim`; `pmda run` starts no nodes")
+    if isinstance(task, PackingTask):
+        return run_packing(task, options, over_ros, arguments.json)
+    refuse(options, ["simulations", "speed"], f"is for packing, and {task.name} is a control task")
+    episode = simulate(task, options) if over_ros else _run_in_lockstep(task, options)
     if arguments.json:
         print(json.dumps(episode.summary()))
     else:
@@ -37,27 +43,20 @@ def main(arguments: argparse.Namespace) -> int:
     if options.plot:
         write_plot(options.plot, task, episode)
     if options.video:
-        with _progress() as progress:
+        with progress_bars() as progress:
             frames = np.ptp(episode.times) / FRAME_SECONDS + 1
             images = progress.track(episode_images(task.model, episode), frames, description="Drawing the video")
             write_video(options.video, images)
     return 0 if episode.success else 1
 
 
-def _progress() -> Progress:
-    console = Console(stderr=True)
-    return Progress(console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal)
-
-
 def _run_in_lockstep(task: Task, options: RunOptions) -> Episode:
-    if options.node or options.sim:
-        raise InputError("--set node.KEY and sim.KEY are for `pmda sim`; `pmda run` starts no nodes")
     with ExitStack() as stack:
-        with _progress() as progress:
-            progress.add_task("Compiling (only the first time)", total=None)
+        with progress_bars() as progress:
+            progress.add_task(COMPILING, total=None)
             controller = stack.enter_context(Controller(task, options.planner, options.seed, options.threads))
         viewer = stack.enter_context(PacedViewer(task.model)) if options.view else None
-        progress = stack.enter_context(_progress())
+        progress = stack.enter_context(progress_bars())
         bar = progress.add_task("Running", total=options.seconds or task.spec.seconds)
         return run_episode(
             controller,
@@ -84,9 +83,5 @@ def _print_result(task: Task, episode: Episode) -> None:
         ("per plan", f"{result['simulations_per_plan']:.0f} simulations, {result['steps_per_plan']:.0f} physics steps"),
         ("plan time", f"{result['plan_ms_p50']:.2f} ms median, {result['plan_ms_p99']:.2f} ms at the 99th percentile"),
     ]
-    table = Table.grid(padding=(0, 2))
-    for row in rows:
-        table.add_row(*map(Text, row))
     verdict = "task not achieved" if not episode.success else "success" if task.spec.success else "finished"
-    style = "bold green" if episode.success else "bold red"
-    Console().print(Text(f"{episode.task} with {episode.planner}: {verdict}", style), table)
+    print_report(f"{episode.task} with {episode.planner}: {verdict}", episode.success, rows)

@@ -23,6 +23,19 @@ class PlanRow(NamedTuple):
     missed: bool
 
 
+def plan_statistics(plans: Matrix) -> dict[str, Any]:
+    """Sum up PlanRows."""
+    elapsed, simulations, steps, missed = plans.T if len(plans) else np.zeros((4, 1))
+    return {
+        "plans": len(plans),
+        "deadline_misses": int(missed.sum()),
+        "simulations_per_plan": float(simulations.mean()),
+        "steps_per_plan": float(steps.mean()),
+        "plan_ms_p50": float(1e3 * np.percentile(elapsed, 50)),
+        "plan_ms_p99": float(1e3 * np.percentile(elapsed, 99)),
+    }
+
+
 class Paths(NamedTuple):
     """What one search had in mind for the goal term's point, in the model's world frame."""
 
@@ -49,7 +62,6 @@ class Episode:
     paths: list[tuple[float, Paths]] = dataclasses.field(default_factory=list)  # by time; only if they were recorded
 
     def summary(self) -> dict[str, Any]:
-        elapsed, simulations, steps, missed = self.plans.T if len(self.plans) else np.zeros((4, 1))
         return {
             "task": self.task,
             "planner": self.planner,
@@ -58,12 +70,7 @@ class Episode:
             "final_distance": dict(zip(self.terms, self.distances[-1].tolist(), strict=True)),
             "forbidden_contact": self.touched,
             "seconds": float(self.times[-1] - self.times[0]),
-            "plans": len(self.plans),
-            "deadline_misses": int(missed.sum()),
-            "simulations_per_plan": float(simulations.mean()),
-            "steps_per_plan": float(steps.mean()),
-            "plan_ms_p50": float(1e3 * np.percentile(elapsed, 50)),
-            "plan_ms_p99": float(1e3 * np.percentile(elapsed, 99)),
+            **plan_statistics(self.plans),
         }
 
     def save(self, path: str | Path) -> None:

@@ -1,5 +1,6 @@
 """The plot of an episode: cost by term, commands and timing."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,11 +29,15 @@ def check_plot(path: Path) -> None:
 
 
 def write_plot(path: Path, task: Task, episode: Episode) -> None:
+    save_figure(path, lambda: episode_figure(task, episode))
+
+
+def save_figure(path: Path, draw: Callable[[], "Figure"]) -> None:
     import matplotlib
 
     with matplotlib.rc_context(PLAIN_TEXT):
         try:
-            episode_figure(task, episode).savefig(path, dpi=110)
+            draw().savefig(path, dpi=110)
         except OSError as error:
             raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
