@@ -63,6 +63,8 @@ setup(
             "pmda = pmda_ros.cli.main:main",
             "planner = pmda_ros.ros.executables:planner",
             "simulator = pmda_ros.ros.executables:simulator",
+            "packing_planner = pmda_ros.ros.executables:packing_planner",
+            "packing_simulator = pmda_ros.ros.executables:packing_simulator",
         ]
     },
     zip_safe=False,

@@ -11,13 +11,19 @@ from pydantic.fields import FieldInfo
 from pmda_ros.packing.schema import PackingFile
 from pmda_ros.packing.task import MOST_BOXES, MOST_POINTS, MOST_WALLS
 from pmda_ros.physics.planning_model import MOST_STEPS
+from pmda_ros.ros.packing_settings import PackingPlannerSettings, PackingSimulatorSettings
 from pmda_ros.ros.settings import PlannerNodeSettings, SimulatorSettings
 from pmda_ros.search.tree import MOST_TREE_BYTES
 from pmda_ros.table import Table, nested_table
 from pmda_ros.tasks.document import MOST_BYTES, MOST_NESTING, MOST_VALUES
 from pmda_ros.tasks.schema import PlannedFile, TaskFile, Term
 
-NODES: dict[str, type[Table]] = {"Planner node": PlannerNodeSettings, "Simulator node": SimulatorSettings}
+NODES: dict[str, type[Table]] = {
+    "Planner node": PlannerNodeSettings,
+    "Simulator node": SimulatorSettings,
+    "Packing planner node": PackingPlannerSettings,
+    "Packing simulator node": PackingSimulatorSettings,
+}
 TYPE_NAMES = {bool: "boolean", int: "integer", float: "number", str: "text"}
 BOUNDS = {"gt": "> {:g}", "ge": "≥ {:g}", "lt": "< {:g}", "le": "≤ {:g}", "max_length": "at most {} items"}
 INTRODUCTION = f"""\

@@ -31,31 +31,40 @@ def simulate(task: Task, options: RunOptions) -> Episode:
     executables.require_ros()
     if options.sim.keys() & {"seconds", "result_file"}:
         raise InputError("--set: `pmda sim` sets sim.seconds and sim.result_file itself; use --seconds and --json")
-    with tempfile.TemporaryDirectory(prefix="pmda-sim-") as folder, private_domain() as environment:
-        result_file = Path(folder, "episode.npz")
-        planner_parameters, simulator_parameters = _parameters(task, options, result_file)
-        # Bad input is refused here, once, and not by each node.
-        PlannerSetup.from_parameters(planner_parameters)
-        settings, _ = read_parameters(SimulatorSettings, simulator_parameters)
-        Plant(task, settings.model_copy(update={"seconds": 0}))
-        with (
-            start_node("simulator", simulator_parameters, Path(folder), environment) as simulator,
-            start_node("planner", planner_parameters, Path(folder), environment) as planner,
-        ):
-            _wait_for(result_file, {"simulator": simulator, "planner": planner}, LONGEST_START + 2 * settings.seconds)
+    planner, simulator = _parameters(task, options)
+    # Bad input is refused here, once, and not by each node.
+    PlannerSetup.from_parameters(planner)
+    settings, _ = read_parameters(SimulatorSettings, simulator)
+    Plant(task, settings.model_copy(update={"seconds": 0}))
+    with run_nodes({"simulator": simulator, "planner": planner}, LONGEST_START + 2 * settings.seconds) as result_file:
         return Episode.load(result_file)
 
 
-def _parameters(task: Task, options: RunOptions, result_file: Path) -> list[dict[str, Any]]:
+def _parameters(task: Task, options: RunOptions) -> tuple[dict[str, Any], dict[str, Any]]:
     shared = {**options.overrides, "task": str(task.path), "seed": options.seed}
     chosen = {name: getattr(options, name) for name in ("planner", "threads", "deadline", "steps")}
     planner = {"autostart": True, "use_sim_time": True} | {name: value for name, value in chosen.items() if value}
-    simulator = {"seconds": options.seconds or task.spec.seconds, "result_file": str(result_file)}
-    simulator |= {"view": options.view, "record_paths": options.video is not None}
-    return [
-        {name: to_parameter(value) for name, value in parameters.items()}
-        for parameters in (shared | planner | options.node, shared | simulator | options.sim)
-    ]
+    simulator = {"seconds": options.seconds or task.spec.seconds, "view": options.view}
+    simulator |= {"record_paths": options.video is not None}
+    return as_parameters(shared | planner | options.node), as_parameters(shared | simulator | options.sim)
+
+
+def as_parameters(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: to_parameter(value) for name, value in values.items()}
+
+
+@contextmanager
+def run_nodes(nodes: Mapping[str, dict[str, Any]], timeout: float) -> Iterator[Path]:
+    """Run a simulator and then a planner, given as parameters by executable, and yield the simulator's result file."""
+    (simulator, simulator_parameters), (planner, planner_parameters) = nodes.items()
+    with tempfile.TemporaryDirectory(prefix="pmda-sim-") as name, private_domain() as environment:
+        folder, result_file = Path(name), Path(name, "result.npz")
+        with (
+            start_node(simulator, simulator_parameters | {"result_file": str(result_file)}, folder, environment) as one,
+            start_node(planner, planner_parameters, folder, environment) as other,
+        ):
+            _wait_for(result_file, {"simulator": one, "planner": other}, timeout)
+        yield result_file
 
 
 @contextmanager

@@ -37,6 +37,7 @@ class Yard:
         self.contacts: list[str] = []  # of the carrier or its load with a wall or a box, each pair once per trip
         self.delivered: list[int] = []  # boxes that were set down at the end of their path
         self.blocked_by: int | None = None  # the box that keeps a cancelled trip from returning
+        self.home = True  # the carrier has no more driving to do, though it may still be lowering a box
         self._radius = task.hold_distance + float(np.hypot(*task.half_sizes.T).max())
         self._drive = Drive(self.data, task.carrier, self._radius)
         self._course = Course(task.start[None], self._radius)
@@ -82,7 +83,7 @@ class Yard:
             raise InputError("a path should be rows of finite (x, y, yaw)")
         if (distance := separation(path[0], self.task.start, self._radius)) > AT_START:
             raise InputError(f"the path begins {distance:.2f} m from the carrier's start")
-        self._cancelled, self._touched = False, set()
+        self._cancelled, self.home, self._touched = False, False, set()
         self._trip = self._make_trip(box, np.vstack([self.task.start, path]))
 
     def cancel(self) -> None:
@@ -137,7 +138,7 @@ class Yard:
             steps += 1
             yield
         back.advance(TIMESTEP, True)
-        self.blocked_by = None
+        self.blocked_by, self.home = None, True
         yield from [None] * SETTLE_STEPS
 
     def _hand_over(self, box: int) -> None:

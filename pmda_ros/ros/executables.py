@@ -1,6 +1,6 @@
-"""The executables `planner` and `simulator`.
+"""The executables of the nodes.
 
-Run as a module with either name, the node also ends when its standard input closes, as it does if its parent dies.
+Run as a module with its name, a node also ends when its standard input closes, as it does if its parent dies.
 """
 
 import importlib.util
@@ -30,6 +30,14 @@ def planner(arguments: Sequence[str] | None = None) -> int:
 
 def simulator(arguments: Sequence[str] | None = None) -> int:
     return _run("pmda_ros.ros.simulator_node:SimulatorNode", arguments)
+
+
+def packing_planner(arguments: Sequence[str] | None = None) -> int:
+    return _run("pmda_ros.ros.packing_node:PackingNode", arguments)
+
+
+def packing_simulator(arguments: Sequence[str] | None = None) -> int:
+    return _run("pmda_ros.ros.packing_simulator_node:PackingSimulatorNode", arguments)
 
 
 def _run(node_class: str, arguments: Sequence[str] | None) -> int:
@@ -82,4 +90,5 @@ def _end_with_input() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_input, daemon=True).start()
-    sys.exit({"planner": planner, "simulator": simulator}[sys.argv[1]](sys.argv[2:]))
+    executables = {each.__name__: each for each in (planner, simulator, packing_planner, packing_simulator)}
+    sys.exit(executables[sys.argv[1]](sys.argv[2:]))

@@ -55,8 +55,8 @@ class MarkerOutput:
         for shape, marker in self._shapes:
             write_pose(marker.pose, Pose.of_body(data, shape.body).times(shape.pose))
         best, explored = loop.paths() if loop else (np.empty((0, 3)), [])
-        _draw_points(self._best, best)
-        _draw_points(self._explored, _line_ends(explored))
+        draw_points(self._best, best)
+        draw_points(self._explored, _line_ends(explored))
         self._goal.action = Marker.DELETE if goal is None else Marker.ADD
         if goal is not None:
             # Along an axis that the goal leaves free, it is drawn level with the robot.
@@ -67,15 +67,19 @@ class MarkerOutput:
         self._publisher.publish(MarkerArray(markers=markers))
 
     def _marker(self, name: str, kind: int, size: Iterable[float], colour: Iterable[float], number: int = 0) -> Marker:
-        (x, y, z), (r, g, b, a) = map(float, size), map(float, colour)
-        marker = Marker(
-            ns=name, id=number, type=kind, scale=Vector3(x=x, y=y, z=z), color=ColorRGBA(r=r, g=g, b=b, a=a)
-        )
-        marker.header.frame_id = self._task.spec.robot.world_frame
-        return marker
+        return new_marker(self._task.spec.robot.world_frame, name, kind, size, colour, number)
 
 
-def _draw_points(marker: Marker, points: Matrix) -> None:
+def new_marker(
+    frame: str, name: str, kind: int, size: Iterable[float], colour: Iterable[float], number: int = 0
+) -> Marker:
+    (x, y, z), (r, g, b, a) = map(float, size), map(float, colour)
+    marker = Marker(ns=name, id=number, type=kind, scale=Vector3(x=x, y=y, z=z), color=ColorRGBA(r=r, g=g, b=b, a=a))
+    marker.header.frame_id = frame
+    return marker
+
+
+def draw_points(marker: Marker, points: Matrix) -> None:
     marker.action = Marker.ADD if len(points) > 1 else Marker.DELETE
     marker.points = [Point(x=x, y=y, z=z) for x, y, z in points.tolist()]
 

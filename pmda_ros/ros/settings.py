@@ -48,18 +48,24 @@ AnySettings = TypeVar("AnySettings", bound=NodeSettings)
 
 
 def read_parameters(table: type[AnySettings], parameters: Mapping[str, Any]) -> tuple[AnySettings, Task]:
-    """Sort a node's parameters into its own settings and overrides of the task file, and load the task."""
+    settings, overrides = sort_parameters(table, TaskFile, parameters)
+    return settings, load_task(settings.task, overrides)
+
+
+def sort_parameters(
+    table: type[AnySettings], task_file: type[Table], parameters: Mapping[str, Any]
+) -> tuple[AnySettings, dict[str, Any]]:
+    """Sort a node's parameters into its own settings and overrides of the task file."""
     own, overrides = {}, {}
     for name, value in parameters.items():
         head = name.partition(".")[0]
         if name in table.model_fields:
             own[name] = from_parameter(value)
-        elif head in TaskFile.model_fields:
+        elif head in task_file.model_fields:
             overrides[name] = from_parameter(value)
         elif head not in ROS_PARAMETERS:
-            raise unknown_name("parameter", name, [*table.model_fields, *TaskFile.model_fields])
-    settings = check_parameters(table, own)
-    return settings, load_task(settings.task, overrides)
+            raise unknown_name("parameter", name, [*table.model_fields, *task_file.model_fields])
+    return check_parameters(table, own), overrides
 
 
 def check_parameters(table: type[AnySettings], values: Mapping[str, Any]) -> AnySettings:
