@@ -10,6 +10,7 @@ import numpy as np
 
 from pmda_ros.cli.options import RunOptions, refuse
 from pmda_ros.cli.output import COMPILING, print_report, progress_bars
+from pmda_ros.cli.packing_sim import simulate_packing
 from pmda_ros.control.episode import LATE_SECONDS, PlanRow, plan_statistics
 from pmda_ros.control.planner import thread_count
 from pmda_ros.packing.packer import Packer, PackingPlan
@@ -26,17 +27,15 @@ from pmda_ros.pictures.view import PacedViewer, Viewer
 
 def run_packing(task: PackingTask, options: RunOptions, over_ros: bool, as_json: bool) -> int:
     refuse(options, ["steps"], "counts physics steps, and packing searches without any; use --simulations")
+    refuse(options, ["seconds"], "does not apply to packing, which ends with its last box; --deadline limits a plan")
     run: PackingRun | None = None
     if over_ros:
-        from pmda_ros.cli.packing_sim import simulate_packing
-
         run = simulate_packing(task, options)
         placements = run.placements
         result = _summary(task, options, run.planner, placements, run.plans, task.count_placed(run.poses), run.reason)
         result |= {"worst_error": run.worst_error, "contacts": run.contacts, "seconds": float(np.ptp(run.times))}
         result["success"] &= not run.contacts
     else:
-        refuse(options, ["seconds"], "does not apply: `pmda run` makes one packing plan; use --deadline")
         refuse(options, [] if options.view else ["speed"], "needs --view, or `pmda sim`")
         planner, plan = _plan_once(task, options)
         placements = plan.placements
