@@ -20,6 +20,7 @@ from pmda_ros.search.path import Path, feasible_length
 # Of a deadline, the search leaves time for MuJoCo's check of the trips, and a share for the rest.
 WRAP_UP_SHARE, MOST_RESERVED_SHARE = 0.05, 0.75
 TIMED_POSES = 20
+PROBE_ROUNDS = 8  # of random places, before a box is taken to have no trip at all
 ROUTES_TRIED = 40  # for a box that the search did not place
 
 
@@ -135,9 +136,16 @@ class Packer:
         if (settings := self._settings) is not self._running:
             self._planner.close()
             self._planner, self._running = Planner(self._problems, settings, self._seed), settings
+        # A box that could never be placed would fail every action that it is part of, and hide those before it.
+        wanted = next((box for box in range(first, len(poses)) if not self._has_a_trip(poses, box)), len(poses))
         for problem in self._problems:
-            problem.start[:] = np.append(first, poses)
+            problem.start[:], problem.wanted = np.append(first, poses), wanted
         return self._planner.search(None, until, 0, simulations)
+
+    def _has_a_trip(self, poses: Matrix, box: int) -> bool:
+        draws = (self._trips.free_places(poses, box, self._random) for _ in range(PROBE_ROUNDS))
+        places = itertools.islice(itertools.chain.from_iterable(draws), PROBE_ROUNDS * ROUTES_TRIED)
+        return any(self._trips.reaches(box, place) for place in places)
 
     def _follow(self, poses: Matrix, first: int, places: Iterable[Vector], margin_share: float) -> list[Placement]:
         """Return the trips to a sequence of places, as far as they can be made."""
@@ -186,6 +194,8 @@ class Packer:
         for box in range(first + len(placements), len(names))[: self.task.spec.boxes_per_action]:
             placement, fits = self._first_trip(poses, box)
             if not placement:
+                if contact := self._confirmer.collision(poses, box, self.task.start[None]):
+                    return f"the carrier cannot start with {names[box]}: there is a contact between {contact}"
                 problem = "no path leads to a free place for" if fits else "there is no room for"
                 if placements and self._first_trip(observed, box)[0]:
                     way = f"the search reached {budget} without a better way"

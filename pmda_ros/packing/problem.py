@@ -24,6 +24,7 @@ class PackingProblem(Problem):
     floor: Floor
     lattice: Lattice
     regions: Matrix  # by box: x, y, cos, sin, half depth, half width
+    wanted: int  # the episode ends when this many boxes are placed
     exponential: bool
     r_min: float
 
@@ -55,6 +56,7 @@ def packing_problem(task: PackingTask, surveyed: PackingProblem | None = None) -
         floor=floor,
         lattice=lattice,
         regions=np.column_stack([regions[:, :2], np.cos(regions[:, 2]), np.sin(regions[:, 2]), regions[:, 3:]]),
+        wanted=len(task.boxes),
         exponential=spec.reward == "exponential",
         r_min=spec.r_min,
     )
@@ -100,7 +102,7 @@ def box_reward(problem: PackingProblem, length: float) -> float:
 
 @compiled
 def _end_of_action(problem: PackingProblem, state: Vector) -> int:
-    return min(int(state[0]) + len(problem.low) // 3, len(problem.regions))
+    return min(int(state[0]) + len(problem.low) // 3, problem.wanted)
 
 
 @compiled
@@ -148,4 +150,4 @@ def step_packing(problem: PackingProblem, state: Vector, action: Vector, _depth:
         successor[1 + 3 * box], successor[2 + 3 * box], successor[3 + 3 * box] = x, y, yaw
         reward += box_reward(problem, length)
     successor[0], problem.reward = end, reward
-    return TERMINAL if end == len(problem.regions) else OK
+    return TERMINAL if end == problem.wanted else OK

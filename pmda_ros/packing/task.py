@@ -30,6 +30,7 @@ from pmda_ros.table import validate
 from pmda_ros.tasks.document import Document
 from pmda_ros.tasks.shipped import find_task
 
+FREE, SLIDE, HINGE = (int(getattr(mujoco.mjtJoint, f"mjJNT_{kind}")) for kind in ("FREE", "SLIDE", "HINGE"))
 MOST_BOXES = 1000
 MOST_WALLS = 2000
 MOST_POINTS = 500_000  # of the path search: 140 m square at the default resolution
@@ -49,16 +50,16 @@ class PackingTask:
             self.model = model = load_scene(self.model_path)
         data = mujoco.MjData(model)
         mujoco.mj_kinematics(model, data)
-        bodies = names_of(model, "body")
+        bodies = [name for name in names_of(model, "body")[1:] if name != spec.carrier]
         with document.blame("boxes"):
             self.box_names = [name for pattern in spec.boxes for name in _matches(pattern, bodies, "body")]
             if len(self.box_names) > MOST_BOXES:
                 raise InputError(f"{len(self.box_names)} boxes are over the limit of {MOST_BOXES}")
             for name in (name for name, count in Counter(self.box_names).items() if count > 1):
                 raise InputError(f"{name} is listed twice")
-            self.boxes = np.array([_mover(data, name, 6, "a free joint") for name in self.box_names])
+            self.boxes = np.array([_mover(data, name, [FREE], "a free joint") for name in self.box_names])
         with document.blame("carrier"):
-            self.carrier = _mover(data, spec.carrier, 3, "two slide joints and a hinge")
+            self.carrier = _mover(data, spec.carrier, [SLIDE, SLIDE, HINGE], "two slide joints and then a hinge")
         self.start, self.carrier_half_size = body_pose(data, self.carrier), half_size(data, self.carrier)
         self.first_poses = np.array([body_pose(data, box) for box in self.boxes])
         self.half_sizes = np.array([half_size(data, box) for box in self.boxes])
@@ -92,11 +93,13 @@ class PackingTask:
         return distance
 
     def _regions(self, data: mujoco.MjData, document: Document) -> Matrix:
-        with document.blame("region"):
-            regions = np.tile(_region(data, self.spec.region), (len(self.boxes), 1))
+        regions = np.full((len(self.boxes), 5), np.nan)
         for pattern, site in self.spec.regions.items():
             with document.blame("regions", pattern):
                 regions[np.isin(self.box_names, _matches(pattern, self.box_names, "box"))] = _region(data, site)
+        if (rest := np.isnan(regions[:, 0])).any():
+            with document.blame("region"):
+                regions[rest] = _region(data, self.spec.region)
         return regions
 
     def _walls(self, data: mujoco.MjData) -> tuple[Any, Matrix]:
@@ -130,10 +133,10 @@ def _matches(pattern: str, names: list[str], kind: str) -> list[str]:
     return matches
 
 
-def _mover(data: mujoco.MjData, name: str, freedoms: int, joints: str) -> int:
+def _mover(data: mujoco.MjData, name: str, kinds: list[int], joints: str) -> int:
     model = data.model
     body = find(model, name, "body")[1]
-    if model.body_parentid[body] != 0 or model.body_dofnum[body] != freedoms:
+    if model.body_parentid[body] != 0 or model.jnt_type[model.jnt_bodyid == body].tolist() != kinds:
         raise InputError(f"{name} should be a child of the world body, with {joints}")
     if data.xmat[body, 8] < 0.9999:
         raise InputError(f"the z axis of {name} should point up")

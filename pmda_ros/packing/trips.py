@@ -37,6 +37,10 @@ class Trips:
         length = np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1).sum()
         return Placement(box, np.array(pose), path, box_reward(problem, length))
 
+    def reaches(self, box: int, pose: Vector) -> bool:
+        """Is there a path to a place that `free_places` has just given?"""
+        return bool(find_route(self._problem.lattice, pivot_for(self._problem, box, *pose)) < math.inf)
+
     def free_places(self, poses: Matrix, box: int, random: np.random.Generator) -> Iterator[Vector]:
         """Yield those of some random places where the box and the carrier both fit."""
         problem = self._problem
