@@ -77,7 +77,10 @@ class Drive:
         jacobian, actual = self._planar_jacobian(), body_pose(self._data, self._carrier)
         error, rate = pose - actual, jacobian @ self._data.qvel[self._dofs]
         error[2] = math.remainder(error[2], math.tau)
-        x, y, turn = (acceleration + BANDWIDTH**2 * error + 2 * BANDWIDTH * (velocity - rate)).tolist()
+        # After a knock, it closes the gap no faster than it can brake.
+        gap = math.hypot(error[0], error[1], self._radius * error[2]) + 1e-12
+        closing = error * min(BANDWIDTH / 2, math.sqrt(ACCELERATION / gap))
+        x, y, turn = (acceleration + 2 * BANDWIDTH * (velocity + closing - rate)).tolist()
         share = MOST_ACCELERATION / max(math.hypot(x, y, self._radius * turn), MOST_ACCELERATION)
         x, y, turn, spin = share * x, share * y, share * turn, rate[2] ** 2
         east, north = (self._moment * part(actual[2] + self._bearing) for part in (math.cos, math.sin))

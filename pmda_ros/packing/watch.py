@@ -25,6 +25,9 @@ def moved_boxes(task: PackingTask, before: Matrix, now: Matrix, tolerance: float
 
 def box_in_the_way(task: PackingTask, poses: Matrix, suspects: Ints, path: Matrix, load: int | None) -> int | None:
     """Return one of the suspects that the carrier or its load would meet on a path. An unseen box may be anywhere."""
+    if not len(suspects):
+        return None
+    path = _finely(path, task.hold_distance + task.half_sizes.max(), CLEARANCE_SHARE * task.spec.margin)
     movers = [(path, task.carrier_half_size)]
     if load is not None:
         movers.append((task.held_at(path), task.half_sizes[load]))
@@ -33,6 +36,12 @@ def box_in_the_way(task: PackingTask, poses: Matrix, suspects: Ints, path: Matri
         if box != load and not all(_apart(*mover, poses[box], size).all() for mover in movers):
             return int(box)
     return None
+
+
+def _finely(path: Matrix, radius: float, spacing: float) -> Matrix:
+    marks = np.append(0.0, np.cumsum(separation(path[1:], path[:-1], radius)))
+    along = np.linspace(0, marks[-1], math.ceil(marks[-1] / spacing) + 1)
+    return np.column_stack([np.interp(along, marks, part) for part in path.T])
 
 
 def _apart(poses: Matrix, size: Vector, other: Vector, other_size: Vector) -> Vector:

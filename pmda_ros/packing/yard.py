@@ -60,7 +60,8 @@ class Yard:
     def still(self) -> bool:
         """Whether the carrier is idle or blocked, and every box at rest."""
         awake = self.data.tree_asleep[self.model.body_treeid[self.task.boxes]] < 0
-        return (not self.busy and not awake.any()) or (self.blocked_by is not None and not self._shoves)
+        blocked = self.blocked_by is not None and not self._course.speed
+        return not self._shoves and (blocked or not (self.busy or awake.any()))
 
     def box_poses(self) -> Matrix:
         positions, axes = self.data.xpos[self.task.boxes], self.data.xmat[self.task.boxes]
@@ -129,7 +130,7 @@ class Yard:
     def _return(self, path: Matrix) -> Iterator[None]:
         back, steps = Course(path, self._radius), 0
         self._course = back
-        while not back.finished or back.speed:
+        while not back.finished:
             if self._cancelled and steps % LOOK_STEPS == 0:
                 poses = self.box_poses()
                 moved = moved_boxes(self.task, self._expected, poses, UNMOVED)

@@ -55,7 +55,7 @@ class PackingReport(NamedTuple):
 
 def write_report(dispatcher: Dispatcher, planner: str) -> DiagnosticStatus:
     mode, reason = dispatcher.mode, dispatcher.reason
-    values = {"mode": mode.value, "reason": reason, "planner": planner, "plans": dispatcher.plans}
+    values: dict[str, object] = {"mode": mode.value, "reason": reason, "planner": planner, "plans": dispatcher.plans}
     values |= {"discarded_plans": dispatcher.discarded, "cancelled_trips": dispatcher.cancellations}
     if plan := dispatcher.plan:
         values |= {f"plan.{name}": value for name, value in PlanStats.of(plan)._asdict().items()}
