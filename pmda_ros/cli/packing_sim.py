@@ -23,8 +23,7 @@ def simulate_packing(task: PackingTask, options: RunOptions) -> PackingRun:
     shared = {**options.overrides, "task": str(task.path)}
     chosen = {name: getattr(options, name) for name in ("planner", "threads", "deadline", "simulations", "seed")}
     planner = as_parameters(shared | {name: value for name, value in chosen.items() if value} | options.node)
-    pace = {"speed": options.speed, "seconds": options.seconds or 0.0, "view": options.view}
-    simulator = as_parameters(shared | pace | options.sim)
+    simulator = as_parameters(shared | {"speed": options.speed, "view": options.view} | options.sim)
     # Bad input is refused here, once, and not by each node.
     settings, planned_task = read_packing_parameters(PackingPlannerSettings, planner)
     check_planner(settings, planned_task)

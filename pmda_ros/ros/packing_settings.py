@@ -32,7 +32,6 @@ class PackingPlannerSettings(NodeSettings):
 
 class PackingSimulatorSettings(NodeSettings):
     speed: float = Field(1.0, ge=0, le=1000, description="Times real time; 0 is as fast as possible")
-    seconds: float = Field(0.0, ge=0, description="With result_file, a limit on simulated seconds; 0 is none")
     result_file: str = Field("", description="If given, the run is written there once packing ends, and the node exits")
     view: bool = Field(False, description="Show the scene, in a window or else in a browser")
 

@@ -54,7 +54,7 @@ class PackingSimulatorNode(Node):
         self._rewards: dict[int, float] = {}  # by box, from the planner's reports
         self._called_off = False  # the next path may then arrive before the trip is over
         self._contacts_told = 0
-        self._owed = self._began = 0.0  # simulated seconds
+        self._owed = 0.0  # simulated seconds
         self._boxes = self.create_publisher(PoseArray, topics.BOXES_TOPIC, OUTPUT_QOS)
         self._odom = self.create_publisher(Odometry, topics.ODOM_TOPIC, OUTPUT_QOS)
         self.create_subscription(Path, topics.PATH_TOPIC, self._take_path, OUTPUT_QOS)
@@ -145,10 +145,6 @@ class PackingSimulatorNode(Node):
     def _end(self) -> str | None:
         """Return None while the run goes on; then why boxes are left, if any are."""
         yard, report = self._yard, self._report
-        if not report:
-            self._began = yard.data.time  # the planner may still be compiling
-        elif 0 < self._settings.seconds <= yard.data.time - self._began:
-            return f"the run reached its limit of {self._settings.seconds:g} s"
         if not report or not yard.still or report.mode is Mode.PLANNING:
             self._active = self._ticked
         elif report.mode in (Mode.DONE, Mode.ENDED) and not yard.busy:
