@@ -2,14 +2,21 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-import mujoco
 import numpy as np
 
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.physics.actuators import Actuators
 
 HISTORY_LENGTH = 256  # commands; it must span the state's age and the robot's lag
+
+
+class Command(NamedTuple):
+    """What the robot is to do from now on."""
+
+    ctrl: np.ndarray
+    ahead: Callable[[float], np.ndarray] | None = None  # the plan's ctrl that many seconds later; None for a stop
 
 
 class CommandMap:
@@ -34,19 +41,6 @@ class CommandMap:
         ctrl = np.empty(len(self.names))
         ctrl[self._order] = command
         return ctrl / self._actuators.unit
-
-
-class Stop:
-    """The ctrl of one stop: the position where it began, zero velocity, or the torque that carries the weight."""
-
-    def __init__(self, actuators: Actuators, data: mujoco.MjData) -> None:
-        self._actuators = actuators
-        self._latched = np.array([kind == "position" for kind in actuators.kind])
-        # A setpoint that followed the measured position would let the robot sag.
-        self._first = np.array(actuators.hold(data))
-
-    def ctrl(self, data: mujoco.MjData) -> np.ndarray:
-        return np.where(self._latched, self._first, self._actuators.hold(data))
 
 
 class CommandHistory:

@@ -95,6 +95,7 @@ class Controller:
         steps: int | None = None,
         delay: float = 0.0,
         sent: SentCommands | None = None,
+        mocap_velocity: Matrix | None = None,
     ) -> Plan:
         """Search for `deadline` seconds from now, or for `steps` physics steps; by default, most of the period.
 

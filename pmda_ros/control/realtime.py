@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pmda_ros.control.activations import Activations
-from pmda_ros.control.commands import CommandHistory, Stop
+from pmda_ros.control.commands import Command, CommandHistory
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.episode import LATE_SECONDS, PlanRow
 from pmda_ros.control.plan import Plan
 from pmda_ros.control.state import RobotState
+from pmda_ros.control.stop import Stop
 from pmda_ros.native.record import Matrix
 from pmda_ros.tasks.task import Task
 
@@ -43,7 +44,7 @@ class Budget(NamedTuple):
 
 
 class RealTimeLoop:
-    """Runs from construction until close(). `send` gets each ctrl, and `announce` each change of status."""
+    """Runs from construction until close(). `send` gets each command, and `announce` each change of status."""
 
     def __init__(
         self,
@@ -52,7 +53,7 @@ class RealTimeLoop:
         state: RobotState,
         budget: Budget,
         command_period: float,
-        send: Callable[[np.ndarray], None],
+        send: Callable[[Command], None],
         announce: Callable[[Status], None],
     ) -> None:
         self.budget = budget
@@ -163,11 +164,12 @@ class RealTimeLoop:
             self._watch()
             if self._plan is not None:
                 # A command is held for a period, so the plan's value in the middle of it errs least.
-                ctrl = self._plan.action(self._effect_time() + self._command_period / 2)
+                plan, moment = self._plan, self._effect_time() + self._command_period / 2
+                ctrl = plan.action(moment)
                 if not np.isfinite(ctrl).all():
                     raise ArithmeticError("the plan is not finite")
                 self._stop = None
-                self._emit(ctrl)
+                self._emit(Command(ctrl, lambda later: plan.action(moment + later)))
             elif self.ctrl is not None or self.status.mode is Mode.STOPPED:
                 self._send_stop()
 
@@ -208,12 +210,12 @@ class RealTimeLoop:
             return  # there is no pose to hold
         self._state.write(self._stop_data)
         self._stop = self._stop or Stop(self._task.actuators, self._stop_data)
-        self._emit(self._stop.ctrl(self._stop_data))
+        self._emit(Command(self._stop.ctrl(self._stop_data)))
 
-    def _emit(self, ctrl: np.ndarray) -> None:
-        self._send(ctrl)
-        self.ctrl = ctrl
-        self._history.add(self._effect_time(), ctrl)
+    def _emit(self, command: Command) -> None:
+        self._send(command)
+        self.ctrl = command.ctrl
+        self._history.add(self._effect_time(), command.ctrl)
 
     def _effect_time(self) -> float:
         """Return when a command that is sent now will act. Plans and the history are indexed by this."""

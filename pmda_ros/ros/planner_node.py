@@ -27,12 +27,14 @@ from pmda_ros.errors import InputError
 from pmda_ros.ros.bodies import BodyInput
 from pmda_ros.ros.diagnostics import REPORT_PERIOD, Refusals, Reporter
 from pmda_ros.ros.geometry import read_pose, tf_lookup
+from pmda_ros.ros.joint_states import JointStateInput
 from pmda_ros.ros.markers import MarkerOutput
+from pmda_ros.ros.outputs import COMMAND_OUTPUTS
 from pmda_ros.ros.parameters import declare, declare_table, given_parameters
 from pmda_ros.ros.planner_setup import LIVE_SETTINGS, PlannerSetup, apply_costs
 from pmda_ros.ros.settings import PLANNER_NODE
 from pmda_ros.ros.signals import ExitRequest
-from pmda_ros.ros.topics import COMMAND_OUTPUTS, GOAL_QOS, OUTPUT_QOS, JointStateInput
+from pmda_ros.ros.topics import GOAL_QOS, OUTPUT_QOS
 from pmda_ros.tasks.robot_problem import goal_point
 
 SMALLEST_JUMP = JumpThreshold(min_forward=Duration(nanoseconds=1), min_backward=Duration(nanoseconds=-1))
