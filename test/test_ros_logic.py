@@ -10,9 +10,10 @@ import pytest
 
 from pmda_ros import load_task
 from pmda_ros.control.clocks import LONGEST_EXTRAPOLATION, Clock, SimulatedClock
-from pmda_ros.control.commands import CommandHistory, CommandMap, Stop
+from pmda_ros.control.commands import CommandHistory, CommandMap
 from pmda_ros.control.plant import Plant, PlantSettings
 from pmda_ros.control.state import RobotState
+from pmda_ros.control.stop import Stop
 from pmda_ros.errors import InputError
 from pmda_ros.ros.domain import private_domain
 from pmda_ros.ros.planner_setup import PlannerSetup

@@ -1,13 +1,10 @@
 """Commands in the messages that controllers take."""
 
-from rclpy.duration import Duration
 from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray
 
 from pmda_ros.control.commands import Command, CommandMap
-from pmda_ros.ros.topics import COMMAND_TOPIC, OUTPUT_QOS, to_doubles
-
-LONGEST_FLUSH = Duration(seconds=0.5)
+from pmda_ros.ros.topics import COMMAND_TOPIC, LONGEST_FLUSH, OUTPUT_QOS, to_doubles
 
 
 class ArrayOutput:

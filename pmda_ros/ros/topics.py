@@ -4,6 +4,7 @@ import array
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from rclpy.duration import Duration
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 STATE_TOPIC = "joint_states"
@@ -12,6 +13,7 @@ COMMAND_TOPIC = "commands"
 INPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 OUTPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.RELIABLE)
 GOAL_QOS = OUTPUT_QOS  # a goal is sent once, so it must not get lost
+LONGEST_FLUSH = Duration(seconds=0.5)
 
 
 def to_stamp(seconds: float) -> Time:
