@@ -51,8 +51,9 @@ def test_commands_are_in_joint_units_and_the_controllers_order(task):
 def test_a_robot_that_carries_its_own_weight_is_not_sent_it_again(task, compensated, force):
     task.path.with_suffix(".xml").write_text(SLIDERS.replace('"0 0 0"', '"0 0 -10"').replace('"-1 1"', '"-9 9"'))
     setup = PlannerSetup.from_parameters({"task": str(task.path), "robot.gravity_compensated": compensated})
-    data = setup.task.start(None)
-    command = setup.commands.to_command(Stop(setup.task.actuators, data).ctrl(data))
+    state = RobotState(setup.task, Clock(), timeout=10)
+    state.update(["a", "b"], [0, 0], [0, 0], stamp=0)
+    command = setup.commands.to_command(Stop(setup.task, state, 0.01).ctrl())
     assert command == pytest.approx([force, force])
     plant = Plant(setup.task, PlantSettings())
     plant.command(command)

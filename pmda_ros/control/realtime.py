@@ -68,7 +68,7 @@ class RealTimeLoop:
         self._explored: list[Matrix] = []
         self._explored_wanted = False
         self._plan: Plan | None = None
-        self._stop: Stop | None = None
+        self._stop = Stop(task, state, command_period)
         self._interruptions = 0  # a search that began before an interruption is discarded
         self._resets = state.clock.resets
         self._search_seconds = budget.deadline
@@ -168,7 +168,7 @@ class RealTimeLoop:
                 ctrl = plan.action(moment)
                 if not np.isfinite(ctrl).all():
                     raise ArithmeticError("the plan is not finite")
-                self._stop = None
+                self._stop.note(ctrl)
                 self._emit(Command(ctrl, lambda later: plan.action(moment + later)))
             elif self.ctrl is not None or self.status.mode is Mode.STOPPED:
                 self._send_stop()
@@ -177,7 +177,7 @@ class RealTimeLoop:
         """Interrupt the plan if it must not be played, and end a wait whose cause has gone."""
         state, clock = self._state, self._state.clock
         if self._resets != clock.resets:
-            self._resets, self._stop = clock.resets, None
+            self._resets = clock.resets
             self._history.clear()
             self._interrupt(Status(Mode.WAITING, "the clock was reset"))
         elif missing := state.missing():
@@ -208,9 +208,7 @@ class RealTimeLoop:
     def _send_stop(self) -> None:
         if self._state.missing():
             return  # there is no pose to hold
-        self._state.write(self._stop_data)
-        self._stop = self._stop or Stop(self._task.actuators, self._stop_data)
-        self._emit(Command(self._stop.ctrl(self._stop_data)))
+        self._emit(Command(self._stop.ctrl()))
 
     def _emit(self, command: Command) -> None:
         self._send(command)

@@ -29,6 +29,12 @@ class PlannerNodeSettings(NodeSettings):
     threads: int = Field(0, ge=0, le=256, description="Search threads; 0 is one less than the cores")
     seed: int = Field(0, ge=0, description="Seed of the search")
     autostart: bool = Field(False, description="Configure and activate at once, without a lifecycle manager")
+    await_start: bool = Field(False, description="After activation or a resume, hold still until a goal or ~/start")
+    dry_run: bool = Field(False, description="Plan and draw, but publish no commands")
+    guarded: bool = Field(False, description="Send the commands by way of the guard process")
+    following_timeout: float = Field(
+        0.6, ge=0.2, le=3600, description="Seconds for which the robot may ignore its commands before it is stopped"
+    )
     command_interface: Literal["array"] = Field("array", description="Message on commands: array is Float64MultiArray")
     command_joints: list[str] = Field(
         [], description="The controller's order of joints; by default the task's robot.joints, else the model's order"
