@@ -10,6 +10,7 @@ from typing import Any, Self
 import mujoco
 import numpy as np
 
+from pmda_ros.control.mismatch import Mismatch
 from pmda_ros.control.plan import Plan, Schedule
 from pmda_ros.control.planner import Planner, thread_count
 from pmda_ros.errors import InputError, PlanningError
@@ -49,6 +50,10 @@ class Controller:
         self._ramped = self._channels.mode == SETPOINT_RATE
         self._datas = [mujoco.MjData(model) for _ in range(thread_count(threads))]
         self._problems = [robot_problem(task, self._channels, data, i) for i, data in enumerate(self._datas)]
+        self._mismatch, self._mocap_velocity = Mismatch(task, self._channels), np.zeros((model.nmocap, 3))
+        for problem in self._problems:
+            problem.extra_force, problem.mocap_velocity = self._mismatch.force, self._mocap_velocity.reshape(-1)
+        self._top_speeds = self._channels.input_high[self._ramped]
         self._running = self._settings
         self._planner = Planner(self._problems, self._settings, seed)
         self._costs = self._bound_costs = task.costs
@@ -76,6 +81,16 @@ class Controller:
     def planner(self) -> str:
         return self._settings.name
 
+    @property
+    def compensation(self) -> Vector:
+        """The force, by degree of freedom, that plans add to the model to match the robot."""
+        return self._mismatch.force.copy()
+
+    @property
+    def pace(self) -> float:
+        """The share of the speed limits that plans use; below 1 while the robot lags its setpoints."""
+        return self._mismatch.pace
+
     def set_planner(self, name: str) -> None:
         """Swap the planner. It carries on from the present plan."""
         self._settings = self.task.spec.planner.named(name)
@@ -101,6 +116,7 @@ class Controller:
 
         The plan takes over `delay` seconds after `data.time`. Until then the robot is taken to follow `sent`, the ctrl
         in effect at a time, or where that gives None, the last plan. One rollout is always finished, even if late.
+        Mocap bodies move on at `mocap_velocity`, (nmocap, 3) in the world's axes.
         """
         began = time.monotonic()
         if deadline is None and steps is None:
@@ -114,9 +130,15 @@ class Controller:
             or not self._planned_at <= now <= self._planned_at + self.task.spec.horizon
         ):
             self._resetting, self._schedules = False, (self._holding(data),)
+            self._mismatch.reset()
+        if self._mocap_velocity.size:
+            self._set_mocap_velocity(mocap_velocity)
+        ctrl_at = _ctrl_in_effect(sent, Plan(self._schedules, 0.0, 0, 0, 0.0))
+        if self._mismatch.active:
+            self._adapt(data, ctrl_at)
         self._planned_at, start = now, now + delay
         earlier = self._in_effect(now, start)
-        source = self._predict(data, delay, sent, Plan(earlier, 0.0, 0, 0, 0.0)) if delay else data
+        source = self._predict(data, delay, ctrl_at) if delay else data
         shift = max(start - earlier[0].start, 0.0) / earlier[0].timestep
         for problem in self._problems:
             begin_plan(problem, source._address, earlier[0].rows, shift, self._planner.warm)
@@ -164,6 +186,22 @@ class Controller:
                 problem.costs = costs.bind(self.task.planning_model, data, self.task.limits)
             self._bound_costs = costs
 
+    def _set_mocap_velocity(self, velocity: Matrix | None) -> None:
+        if velocity is not None and (
+            np.shape(velocity) != self._mocap_velocity.shape or not np.isfinite(velocity).all()
+        ):
+            raise InputError(f"mocap_velocity: should be finite, and of shape {self._mocap_velocity.shape}")
+        self._mocap_velocity[:] = 0.0 if velocity is None else velocity
+
+    def _adapt(self, data: mujoco.MjData, ctrl_at: Callable[[float], Vector]) -> None:
+        try:
+            self._mismatch.observe(data, ctrl_at)
+        except mujoco.FatalError as error:
+            self.reset()
+            raise PlanningError(f"MuJoCo failed on the state: {' '.join(str(error).split())}") from None
+        speeds = self._mismatch.pace * self._top_speeds
+        self._channels.input_low[self._ramped], self._channels.input_high[self._ramped] = -speeds, speeds
+
     def _holding(self, data: mujoco.MjData) -> Schedule:
         if not (np.isfinite(data.qpos).all() and np.isfinite(data.qvel).all()):
             raise PlanningError("the state is not finite")
@@ -189,22 +227,31 @@ class Controller:
                 break
         return tuple(kept) or self._schedules[-1:]
 
-    def _predict(self, data: mujoco.MjData, delay: float, sent: SentCommands | None, last: Plan) -> mujoco.MjData:
+    def _predict(self, data: mujoco.MjData, delay: float, ctrl_at: Callable[[float], Vector]) -> mujoco.MjData:
         model, predictor = self._predictor_model, self._predictor
         finest = max(self.task.model.opt.timestep, self._problems[0].timestep / PREDICTION_REFINEMENT)
         count = math.ceil(delay / finest - 1e-6) or 1
         model.opt.timestep = delay / count
         copy_state(data, model, predictor)
+        predictor.qfrc_applied += self._mismatch.force
         try:
             for step in range(count):
-                middle = data.time + (step + 0.5) * delay / count
-                ctrl = sent(middle) if sent else None
-                predictor.ctrl[:] = last.action(middle) if ctrl is None else ctrl
+                predictor.ctrl[:] = ctrl_at(data.time + (step + 0.5) * delay / count)
                 mujoco.mj_step(model, predictor)
         except mujoco.FatalError as error:
             mujoco.mj_resetData(model, predictor)
             raise PlanningError(f"MuJoCo failed while predicting across the delay: {error}") from None
+        predictor.qfrc_applied = data.qfrc_applied
+        predictor.mocap_pos += delay * self._mocap_velocity
         return predictor
+
+
+def _ctrl_in_effect(sent: SentCommands | None, last: Plan) -> Callable[[float], Vector]:
+    def ctrl_at(moment: float) -> Vector:
+        ctrl = sent(moment) if sent else None
+        return last.action(moment) if ctrl is None else ctrl
+
+    return ctrl_at
 
 
 def compile_all(progress: Callable[[str], None]) -> None:

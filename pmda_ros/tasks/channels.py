@@ -110,11 +110,17 @@ def _follows_setpoint(task: Task, control: int) -> bool:
         return False
     if np.isfinite([limits.velocity[control], limits.acceleration[control]]).any() or task.spec.robot.speed_scale < 1:
         return True
-    joint, actuator = actuators.joint[control], actuators.actuator[control]
+    joint = actuators.joint[control]
     if joint < 0 or not _fixed_base(model, joint):
         return False
-    stiffness = -model.actuator_biasprm[actuator, 1] * model.actuator_gear[model.actuator_outadr[actuator], 0] ** 2
-    return bool(math.sqrt(stiffness / model.dof_M0[model.jnt_dofadr[joint]]) * task.spec.horizon > STIFF_PERIODS)
+    frequency = math.sqrt(servo_stiffness(task, control) / model.dof_M0[model.jnt_dofadr[joint]])
+    return frequency * task.spec.horizon > STIFF_PERIODS
+
+
+def servo_stiffness(task: Task, control: int) -> float:
+    """Return a position servo's force per unit of its joint's error."""
+    model, actuator = task.model, task.actuators.actuator[control]
+    return float(-model.actuator_biasprm[actuator, 1] * model.actuator_gear[model.actuator_outadr[actuator], 0] ** 2)
 
 
 def _motors(task: Task) -> list[int]:

@@ -37,6 +37,8 @@ class RobotProblem(Problem):
     boundaries: Ints  # (depth + 1,): each level's first step
     reference: Matrix  # (steps, row size): the last plan's trace
     steers: bool
+    extra_force: Vector  # (nv,): what the model lacks
+    mocap_velocity: Vector  # (3 * nmocap,)
     ctrl_noise: Vector
     qvel_noise: float
     drawn_at: int  # address of the point whose path is traced
@@ -44,7 +46,7 @@ class RobotProblem(Problem):
     sketched: int
 
     physics_size: int  # of MuJoCo's part of a state
-    ctrl_at: int  # where ctrl lies in that part
+    ctrl_at: int  # where ctrl lies in that part; qfrc_applied follows it
     serial: float  # of the state that the mjData holds
     next_serial: float
     stepping: bool  # still set on entry if a MuJoCo error cut the last call short
@@ -56,6 +58,7 @@ class RobotProblem(Problem):
     qfrc_passive: Vector
     qfrc_gravcomp: Vector
     qfrc_applied: Vector
+    mocap_pos: Vector
 
 
 @compiled
@@ -165,6 +168,8 @@ def _run_stretch(
             speed += abs(velocity)
         if not speed < RUNAWAY_SPEED:
             return DIVERGED
+        for axis in range(len(problem.mocap_pos)):
+            problem.mocap_pos[axis] += problem.mocap_velocity[axis] * problem.timestep
         mj_step1(problem.model, problem.data)
         for axis in range(3):
             row[row_size - 3 + axis] = real_at(problem.drawn_at + 8 * axis)
@@ -262,5 +267,7 @@ def begin_plan(problem: RobotProblem, source: int, earlier: Matrix, shift: float
                 row[channels.steered_at[control] + 1] = 0.0  # past its end, the last plan holds its pose
     mj_getState(problem.model, source, start.ctypes.data, INTEGRATION)
     copy(start[problem.ctrl_at :], start[inputs_at + 2 * controls : inputs_at + 3 * controls])
+    for dof in range(len(problem.extra_force)):
+        start[problem.ctrl_at + controls + dof] += problem.extra_force[dof]
     fill(start[problem.physics_size : inputs_at], 0.0)
     problem.serial, problem.sketched = math.nan, 0

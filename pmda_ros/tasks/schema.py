@@ -169,6 +169,9 @@ class TaskFile(PlannedFile):
         le=2,
         description="How firmly rollouts pull torque-driven joints towards the last plan; 0 not at all.",
     )
+    compensation: float = Field(
+        0.25, ge=0, le=1, description="The share of each joint's effort that may go to making up for a wrong model."
+    )
     timestep: float | None = Field(
         None,
         ge=1e-5,
