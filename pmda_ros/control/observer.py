@@ -7,14 +7,18 @@ import numpy as np
 
 from pmda_ros.control.frames import Frames
 from pmda_ros.control.poses import IDENTITY, STILL, Motion, Pose, Twist, require_finite, twist_axes
-from pmda_ros.control.state import Arrival, RobotState
+from pmda_ros.control.readings import Arrival
+from pmda_ros.control.state import RobotState
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.physics.names import names_of
+from pmda_ros.physics.rolling import standing_height
 from pmda_ros.tasks.bodies import ObservedBody
 from pmda_ros.tasks.task import Task
 
 VELOCITY_BASELINE = 0.035  # seconds at least between two poses that give a velocity; less would amplify noise
+OBSTACLE_BASELINE = 0.15  # likewise for a mocap body, whose velocity is carried over the whole horizon
 MOST_POSES_KEPT = 256
+PLANAR_HEIGHT = 0.001  # metres; odometry that is closer to zero than this has no height
 
 
 class BodyObserver:
@@ -22,6 +26,8 @@ class BodyObserver:
         self._body, self._state, self._frames = body, state, frames
         self._timeout = state.timeout_of(body)
         self._mounts = _mounts(task, body)
+        self._baseline = OBSTACLE_BASELINE if body.kind == "mocap" else VELOCITY_BASELINE
+        self._standing_height = standing_height(task.model, body.id)
         self._recent: deque[tuple[Arrival, Pose]] = deque(maxlen=MOST_POSES_KEPT)
 
     def take(self, stamp: float, frame_id: str, pose: Pose, twist: Twist | None = None, child_frame: str = "") -> None:
@@ -31,8 +37,12 @@ class BodyObserver:
             raise InputError(f"its frame {frame_id!r} moves with the body itself")
         if mount is None:
             raise unknown_name("child frame", child_frame, self._mounts)
+        if not np.isfinite(np.concatenate(pose)).all():
+            self._state.spoil_body(self._body)
         child = frame.pose.times(pose.checked())
         placed, arrival = child.times(mount.inverse()), self._state.arrival(stamp, self._timeout)
+        if self._state.is_overtaken(self._body, arrival):
+            return
         # A twist against a frame that moves is not the body's velocity in the world.
         if twist is None or frame.carriers:
             motion = self._estimated(placed, arrival)
@@ -43,17 +53,21 @@ class BodyObserver:
             if mount is not IDENTITY:
                 linear += np.cross(angular, placed.position - child.position)
             motion = Motion(placed, Twist(linear, angular))
+        if self._standing_height is not None and not frame.carriers and abs(pose.position[2]) < PLANAR_HEIGHT:
+            motion = Motion(
+                Pose(np.append(placed.position[:2], self._standing_height), placed.quaternion), motion.twist
+            )
         self._state.update_body(self._body, motion, arrival)
 
     def _estimated(self, pose: Pose, arrival: Arrival) -> Motion:
         recent = self._recent
-        if recent and (recent[-1][0].resets != arrival.resets or arrival.time - recent[-1][0].time > self._timeout):
+        if recent and not arrival.follows(recent[-1][0], self._timeout):
             recent.clear()
         recent.append((arrival, pose))
-        for then, earlier in reversed(recent):
-            if arrival.time - then.time >= VELOCITY_BASELINE:
-                return Motion.between(earlier, pose, arrival.time - then.time)
-        return Motion(pose, STILL)
+        while len(recent) > 2 and arrival.since(recent[1][0]) >= self._baseline:
+            recent.popleft()
+        seconds = arrival.since(recent[0][0])
+        return Motion.between(recent[0][1], pose, seconds) if seconds >= VELOCITY_BASELINE else Motion(pose, STILL)
 
 
 def _mounts(task: Task, body: ObservedBody) -> dict[str, Pose]:

@@ -6,12 +6,19 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import mujoco
+import numpy as np
 
 from pmda_ros.control.clocks import Clock
 from pmda_ros.control.poses import IDENTITY, Motion, Pose, Twist, update_motions
-from pmda_ros.physics.names import is_scalar_joint, joint_names, joint_span
+from pmda_ros.control.readings import ANONYMOUS, NEVER, Arrival, Claim, JointMotion, JointTracker, Sender
+from pmda_ros.native.record import Matrix
+from pmda_ros.physics.couplings import follow_leaders, followers
+from pmda_ros.physics.names import is_continuous, is_scalar_joint, joint_names, joint_span
+from pmda_ros.physics.rolling import find_wheels, roll, undercarriage
 from pmda_ros.tasks.bodies import ObservedBody
 from pmda_ros.tasks.task import Task
+
+NUDGE = 1e-6  # seconds over which a follower's velocity is found from its leader's
 
 
 def measured_joints(model: mujoco.MjModel) -> dict[str, int]:
@@ -25,21 +32,16 @@ class Source(NamedTuple):
     name: str
     body: int  # the body that it moves
     timeout: float
-
-
-class Arrival(NamedTuple):
-    time: float  # when it was measured, on the plans' clock
-    arrived: float  # steady clock
-    uptime: float  # of the plans' clock, on arrival
-    resets: int  # of the plans' clock, on arrival
+    needed: bool = True  # else its motion follows from the others' while it has no fresh reading
 
 
 class Reading(NamedTuple):
     arrival: Arrival
-    value: tuple[float, float] | Motion | None  # a joint's is its position and velocity
+    value: JointMotion | Motion | None
+    spoilt: bool = False  # a position that was not finite has come since
 
 
-NO_READING = Reading(Arrival(-math.inf, -math.inf, -math.inf, -1), None)
+NO_READING = Reading(NEVER, None)
 
 
 class RobotState:
@@ -48,13 +50,21 @@ class RobotState:
     def __init__(self, task: Task, clock: Clock, timeout: float) -> None:
         self.clock = clock
         self.timeout = timeout
-        model, joints = task.model, measured_joints(task.model)
-        self._bodies = task.bodies
+        self._model = model = task.model
+        self._bodies, self._wheels, joints = task.bodies, find_wheels(model), measured_joints(model)
+        actuators = task.actuators
+        servoed = {joint for joint, kind in zip(actuators.joint, actuators.kind, strict=True) if kind == "position"}
+        self._rolling = undercarriage(model, self._wheels) - servoed - {body.joint for body in task.bodies}
+        self._followers = followers(model) - servoed
+        derived = self._rolling | self._followers
         # The joints come first, then the bodies.
-        self._sources = [Source(name, model.jnt_bodyid[joint], timeout) for name, joint in joints.items()]
+        self._sources = [Source(name, model.jnt_bodyid[at], timeout, at not in derived) for name, at in joints.items()]
         self._sources += [Source(body.name, body.id, self.timeout_of(body)) for body in task.bodies]
+        self._joints = list(joints.values())
         self._joint_index = {name: index for index, name in enumerate(joints)}
-        self._addresses = [(model.jnt_qposadr[joint], model.jnt_dofadr[joint]) for joint in joints.values()]
+        self._addresses = [(model.jnt_qposadr[joint], model.jnt_dofadr[joint]) for joint in self._joints]
+        self._trackers = [JointTracker(is_continuous(model, joint), timeout) for joint in self._joints]
+        self._claims = [Claim(timeout) for _ in joints]
         self._readings = [NO_READING] * len(self._sources)
 
     def timeout_of(self, body: ObservedBody) -> float:
@@ -63,22 +73,51 @@ class RobotState:
     def arrival(self, stamp: float, timeout: float) -> Arrival:
         """Date a message that arrives now."""
         clock = self.clock
-        return Arrival(clock.time_of(stamp, timeout), time.monotonic(), clock.uptime(), clock.resets)
+        return Arrival(clock.time_of(stamp, timeout), time.monotonic(), clock.uptime(), clock.resets, stamp)
 
     def update(
-        self, names: Sequence[str], positions: Sequence[float], velocities: Sequence[float], stamp: float
+        self,
+        names: Sequence[str],
+        positions: Sequence[float],
+        velocities: Sequence[float],
+        stamp: float,
+        sender: Sender = ANONYMOUS,
     ) -> None:
-        """Take one message. A joint that the model lacks, or without finite position and velocity, is skipped."""
+        """Take one message. A joint that the model lacks, or that has no position in it, is skipped."""
         arrival, readings = self.arrival(stamp, self.timeout), self._readings.copy()
+        if len(velocities) != len(positions):  # there is no telling which joints a short list is for
+            velocities = [math.nan] * len(positions)
         for name, position, velocity in zip(names, positions, velocities, strict=False):
-            if name in self._joint_index and math.isfinite(position) and math.isfinite(velocity):
-                readings[self._joint_index[name]] = Reading(arrival, (position, velocity))
+            index = self._joint_index.get(name)
+            if index is None or not self._claims[index].admits(sender, arrival.arrived):
+                continue
+            last = readings[index]
+            if not math.isfinite(position):
+                readings[index] = last._replace(spoilt=True)
+            elif not arrival.is_overtaken_by(last.arrival, self.timeout):
+                readings[index] = Reading(arrival, self._trackers[index].take(position, velocity, arrival))
         self._readings = readings
 
     def update_body(self, body: ObservedBody, motion: Motion, arrival: Arrival) -> None:
-        readings = self._readings.copy()
-        readings[len(self._addresses) + self._bodies.index(body)] = Reading(arrival, motion)
-        self._readings = readings
+        self._replace(self._index_of(body), Reading(arrival, motion))
+
+    def spoil_body(self, body: ObservedBody) -> None:
+        """Note that the body's pose came with values that are not finite."""
+        index = self._index_of(body)
+        self._replace(index, self._readings[index]._replace(spoilt=True))
+
+    def is_overtaken(self, body: ObservedBody, arrival: Arrival) -> bool:
+        return arrival.is_overtaken_by(self._readings[self._index_of(body)].arrival, self.timeout_of(body))
+
+    def faults(self) -> list[str]:
+        """Return the reasons to stop at once. `write` keeps to the last good readings meanwhile."""
+        now, pairs = time.monotonic(), zip(self._sources, self._readings, strict=True)
+        joints = zip(self._joint_index, self._claims, strict=True)
+        culprits = {
+            "the position is not finite for": [source.name for source, each in pairs if each.spoilt and source.needed],
+            "two publishers claim": [name for name, claim in joints if now < claim.contested_until],
+        }
+        return [f"{fault} {', '.join(names)}" for fault, names in culprits.items() if names]
 
     def missing(self) -> list[str]:
         """Return the sources that have had no reading since the clock last started."""
@@ -95,11 +134,16 @@ class RobotState:
 
     def age(self) -> float:
         """Return the seconds since the stalest source's reading arrived."""
-        return time.monotonic() - min(arrival.arrived for _, arrival in self._arrivals())
+        return time.monotonic() - min((arrival.arrived for _, arrival in self._arrivals()), default=-math.inf)
+
+    def ages(self) -> dict[str, float]:
+        """Return the seconds since each needed source's reading arrived."""
+        now = time.monotonic()
+        return {source.name: now - arrival.arrived for source, arrival in self._arrivals()}
 
     def body_ages(self) -> dict[str, float]:
         now = time.monotonic()
-        return {source.name: now - arrival.arrived for source, arrival in self._arrivals()[len(self._addresses) :]}
+        return {body.name: now - self._readings[self._index_of(body)].arrival.arrived for body in self._bodies}
 
     def paused(self) -> bool:
         """Tell a paused simulator, whose clock fell silent with its state, from a source that failed."""
@@ -110,24 +154,62 @@ class RobotState:
 
     def write(self, data: mujoco.MjData) -> None:
         """Fill in the time and what has been measured. Older readings are carried on to the time of the newest."""
-        readings, joints = self._readings, len(self._addresses)
-        current = [(index, each) for index, each in enumerate(readings) if each.arrival.resets == self.clock.resets]
-        data.time = newest = max((reading.arrival.time for _, reading in current), default=0.0)
+        current, joints, measured = self._current(), len(self._joints), set()
+        data.time = newest = max((reading.arrival.time for reading in current.values()), default=0.0)
         qpos, qvel = data.qpos, data.qvel
-        for index, (arrival, value) in current:
-            behind = min(newest - arrival.time, self._sources[index].timeout)
+        for index, (arrival, value, _) in current.items():
+            if isinstance(value, JointMotion):
+                (qpos_at, qvel_at), behind = self._addresses[index], min(newest - arrival.time, self.timeout)
+                qpos[qpos_at], qvel[qvel_at] = value.position + value.velocity * behind, value.velocity
+                measured.add(self._joints[index])
+        if self._followers - measured:
+            _write_followers(data, measured)
+        for index, (arrival, value, _) in current.items():
             if isinstance(value, Motion):
+                behind = min(newest - arrival.time, self._sources[index].timeout)
                 _write_body(data, self._bodies[index - joints], value.pose_after(behind), value.twist)
-            elif value:
-                (position, velocity), (qpos_at, qvel_at) = value, self._addresses[index]
-                qpos[qpos_at], qvel[qvel_at] = position + velocity * behind, velocity
+        if unmeasured := self._rolling - measured:
+            roll(data, self._wheels, unmeasured)
+
+    def mocap_velocities(self) -> Matrix:
+        """Return the linear velocities (nmocap, 3) in the world; zero for a body that is not observed."""
+        velocities = np.zeros((self._model.nmocap, 3))
+        for index, (_, value, _) in self._current().items():
+            if isinstance(value, Motion) and (mocap := self._model.body_mocapid[self._sources[index].body]) >= 0:
+                velocities[mocap] = value.twist.linear
+        return velocities
+
+    def _current(self) -> dict[int, Reading]:
+        """Return the readings to use, by the index of their source."""
+        resets, oldest = self.clock.resets, time.monotonic() - self.timeout
+        return {
+            index: each
+            for index, each in enumerate(self._readings)
+            if each.arrival.resets == resets and (self._sources[index].needed or each.arrival.arrived >= oldest)
+        }
+
+    def _index_of(self, body: ObservedBody) -> int:
+        return len(self._joints) + self._bodies.index(body)
+
+    def _replace(self, index: int, reading: Reading) -> None:
+        self._readings = [*self._readings[:index], reading, *self._readings[index + 1 :]]
 
     def _arrivals(self) -> list[tuple[Source, Arrival]]:
-        return [(source, reading.arrival) for source, reading in zip(self._sources, self._readings, strict=True)]
+        pairs = zip(self._sources, self._readings, strict=True)
+        return [(source, reading.arrival) for source, reading in pairs if source.needed]
 
     def _overdue(self) -> list[tuple[Source, Arrival]]:
         now = time.monotonic()
         return [(source, arrival) for source, arrival in self._arrivals() if now - arrival.arrived > source.timeout]
+
+
+def _write_followers(data: mujoco.MjData, measured: Collection[int]) -> None:
+    model, later = data.model, data.qpos.copy()
+    mujoco.mj_integratePos(model, later, data.qvel, NUDGE)
+    for qpos in (data.qpos, later):
+        follow_leaders(model, qpos, keep=measured)
+    for joint in followers(model).difference(measured):
+        data.qvel[model.jnt_dofadr[joint]] = (later - data.qpos)[model.jnt_qposadr[joint]] / NUDGE
 
 
 def _write_body(data: mujoco.MjData, body: ObservedBody, pose: Pose, twist: Twist) -> None:

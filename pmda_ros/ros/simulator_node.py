@@ -93,10 +93,11 @@ class SimulatorNode(Node):
         self._state.position = to_doubles(measurement.positions)
         self._state.velocity = to_doubles(measurement.velocities)
         self._clock_publisher.publish(Clock(clock=to_stamp(self._plant.time)))
-        if self._plant.joints:
+        if self._plant.joints and not measurement.joints_lost:
             self._state_publisher.publish(self._state)
         for output, motion in zip(self._bodies, measurement.bodies, strict=True):
-            output.send(self._state.header.stamp, motion)
+            if motion:
+                output.send(self._state.header.stamp, motion)
         if self._viewer:
             self._viewer.show(self._plant.data, self._paths)
 

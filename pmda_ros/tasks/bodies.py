@@ -7,6 +7,7 @@ import mujoco
 
 from pmda_ros.errors import InputError
 from pmda_ros.physics.names import find, is_scalar_joint, names_of
+from pmda_ros.physics.rolling import find_wheels
 from pmda_ros.tasks.document import Document
 from pmda_ros.tasks.schema import BodySource, Robot
 
@@ -20,10 +21,11 @@ class ObservedBody(NamedTuple):
 
 
 def observed_bodies(robot: Robot, model: mujoco.MjModel, document: Document) -> list[ObservedBody]:
-    """Return every body on a free or ball joint, and the mocap bodies that `robot.bodies` names. Parents come first."""
+    """Return the bodies on free or ball joints, casters apart, and those that `robot.bodies` names; parents first."""
     names = names_of(model, "body")
     joints = {int(model.jnt_bodyid[joint]): joint for joint in range(model.njnt) if not is_scalar_joint(model, joint)}
-    sources = {body: BodySource(odometry=f"{_topic_word(names[body])}/odom") for body in joints}
+    casters = {wheel.body for wheel in find_wheels(model)}
+    sources = {body: BodySource(odometry=f"{_topic_word(names[body])}/odom") for body in joints if body not in casters}
     for name, source in robot.bodies.items():
         with document.blame("robot", "bodies", name):
             body = find(model, name, "body")[1]
