@@ -62,6 +62,7 @@ setup(
         "console_scripts": [
             "pmda = pmda_ros.cli.main:main",
             "planner = pmda_ros.ros.executables:planner",
+            "guard = pmda_ros.ros.executables:guard",
             "simulator = pmda_ros.ros.executables:simulator",
             "packing_planner = pmda_ros.ros.executables:packing_planner",
             "packing_simulator = pmda_ros.ros.executables:packing_simulator",

@@ -51,7 +51,8 @@ class Probe:
 
     def start_planner(self, task, **parameters):
         # The long timeout keeps a busy computer from causing a stop.
-        return self.start("planner", **{"task": task, "autostart": True, "state_timeout": 1, **parameters})
+        patient = {"state_timeout": 1, "following_timeout": 3600}
+        return self.start("planner", **{"task": task, "autostart": True, **patient, **parameters})
 
     def wait_for(self, condition):
         give_up = time.monotonic() + PATIENCE

@@ -9,6 +9,7 @@ from pmda_ros.errors import InputError, PlanningError
 
 NODES = {
     "node": "the planner node alone; takes --ros-args",
+    "guard": "the guard between the planner and a real robot's controller; takes --ros-args",
     "rviz": "RViz with a running planner's markers; takes TASK, then --ros-args",
 }
 

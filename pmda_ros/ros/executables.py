@@ -28,6 +28,10 @@ def planner(arguments: Sequence[str] | None = None) -> int:
     return _run("pmda_ros.ros.planner_node:PlannerNode", arguments)
 
 
+def guard(arguments: Sequence[str] | None = None) -> int:
+    return _run("pmda_ros.ros.guard_node:GuardNode", arguments)
+
+
 def simulator(arguments: Sequence[str] | None = None) -> int:
     return _run("pmda_ros.ros.simulator_node:SimulatorNode", arguments)
 
@@ -90,5 +94,5 @@ def _end_with_input() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_input, daemon=True).start()
-    executables = {each.__name__: each for each in (planner, simulator, packing_planner, packing_simulator)}
+    executables = {each.__name__: each for each in (planner, guard, simulator, packing_planner, packing_simulator)}
     sys.exit(executables[sys.argv[1]](sys.argv[2:]))

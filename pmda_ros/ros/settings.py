@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
+from pmda_ros.control.guard_rules import load_hardware_task
 from pmda_ros.control.plant import PlantSettings
 from pmda_ros.errors import unknown_name
 from pmda_ros.search.settings import PLANNER_NAMES
@@ -31,6 +32,7 @@ class PlannerNodeSettings(NodeSettings):
     autostart: bool = Field(False, description="Configure and activate at once, without a lifecycle manager")
     await_start: bool = Field(False, description="After activation or a resume, hold still until a goal or ~/start")
     dry_run: bool = Field(False, description="Plan and draw, but publish no commands")
+    hardware: bool = Field(False, description="Refuse a task that leaves the robot to guesses; speed_scale is 0.2")
     guarded: bool = Field(False, description="Send the commands by way of the guard process")
     following_timeout: float = Field(
         0.6, ge=0.2, le=3600, description="Seconds for which the robot may ignore its commands before it is stopped"
@@ -55,7 +57,8 @@ AnySettings = TypeVar("AnySettings", bound=NodeSettings)
 
 def read_parameters(table: type[AnySettings], parameters: Mapping[str, Any]) -> tuple[AnySettings, Task]:
     settings, overrides = sort_parameters(table, TaskFile, parameters)
-    return settings, load_task(settings.task, overrides)
+    load = load_hardware_task if getattr(settings, "hardware", False) else load_task
+    return settings, load(settings.task, overrides)
 
 
 def sort_parameters(

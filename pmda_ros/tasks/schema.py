@@ -129,6 +129,12 @@ class Robot(Table):
     )
     joints: Names | None = Field(None, description="The controller's order. Default: that of the model's actuators.")
     gravity_compensated: bool | None = Field(None, description="Effort only: does the robot add gravity torque itself?")
+    holding_controller: str | None = Field(
+        None, pattern=r"^\w+$", description="The ros2_control controller to switch to when the guard ends."
+    )
+    drive_watchdog: Positive | None = Field(
+        None, description="Your statement that the drives stop by themselves after this many seconds without a command."
+    )
     world_frame: str = Field("world", description="The ROS frame that is the model's world.")
     bodies: dict[str, BodySource] = Field(
         {},

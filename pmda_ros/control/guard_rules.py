@@ -1,0 +1,34 @@
+"""What a task must state before it may command a real robot."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pmda_ros.errors import InputError
+from pmda_ros.tasks.document import Document
+from pmda_ros.tasks.shipped import find_task
+from pmda_ros.tasks.task import Task, load_task
+
+HARDWARE_SPEED_SCALE = 0.2
+
+
+def load_hardware_task(name: str, overrides: Mapping[str, Any]) -> Task:
+    """Load a task, guessing nothing about the robot, and slow unless the task says otherwise."""
+    stated = Document(find_task(name), overrides).values.get("robot")
+    if not isinstance(stated, Mapping) or "speed_scale" not in stated:
+        overrides = {**overrides, "robot.speed_scale": HARDWARE_SPEED_SCALE}
+    task = load_task(name, overrides)
+    robot = task.spec.robot
+    required = ["command", "joints", *(["gravity_compensated"] if robot.command == "effort" else [])]
+    if lacking := [f"robot.{key}" for key in required if getattr(robot, key) is None]:
+        raise InputError(f"{task.path}: on hardware, the task must state {' and '.join(lacking)}")
+    require_fallback(task)
+    return task
+
+
+def require_fallback(task: Task) -> None:
+    robot = task.spec.robot
+    if "effort" in task.actuators.kind and not (robot.holding_controller or robot.drive_watchdog):
+        raise InputError(
+            f"{task.path}: a controller holds its last torque for ever, so an effort robot must name "
+            "robot.holding_controller or robot.drive_watchdog"
+        )
