@@ -55,6 +55,8 @@ class Claim:
 
     def admits(self, sender: Sender, now: float) -> bool:
         holder = self._holder
+        if sender is holder and sender.number is not None:
+            return False  # one message names the joint twice
         if holder is None or (
             sender.identity == holder.identity
             and (sender.number is None or holder.number is None or sender.number > holder.number)
