@@ -8,7 +8,7 @@ from setuptools import find_namespace_packages, setup
 MANIFEST = {element.tag: element for element in ElementTree.parse("package.xml").getroot()}
 NAME = MANIFEST["name"].text
 PICTURES = ["imageio-ffmpeg>=0.6", "matplotlib>=3.6"]
-MESSAGE_PACKAGES = ["diagnostic", "geometry", "nav", "sensor", "std", "visualization"]
+MESSAGE_PACKAGES = ["diagnostic", "geometry", "nav", "sensor", "std", "trajectory", "visualization"]
 
 
 def shared_files(*folders):

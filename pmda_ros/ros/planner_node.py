@@ -29,7 +29,7 @@ from pmda_ros.ros.diagnostics import REPORT_PERIOD, Refusals, Reporter
 from pmda_ros.ros.geometry import read_pose, tf_lookup
 from pmda_ros.ros.joint_states import JointStateInput
 from pmda_ros.ros.markers import MarkerOutput
-from pmda_ros.ros.outputs import COMMAND_OUTPUTS
+from pmda_ros.ros.outputs import open_output
 from pmda_ros.ros.parameters import declare, declare_table, given_parameters
 from pmda_ros.ros.planner_setup import LIVE_SETTINGS, PlannerSetup, apply_costs
 from pmda_ros.ros.settings import PLANNER_NODE
@@ -105,7 +105,7 @@ class PlannerNode(LifecycleNode):
             self._controller = self._resources.enter_context(controller)
             self._reporter = Reporter(task, self._state)
             self._apply_setup()
-        self._output = COMMAND_OUTPUTS[settings.command_interface](self, self._setup.commands)
+        self._output = open_output(self, settings.command_interface, task, self._setup.commands, settings.controller)
         self._resources.callback(self._output.close)
         self._resources.callback(JointStateInput(self, self._state).close)
         for body in task.bodies:

@@ -17,6 +17,8 @@ from pmda_ros.tasks.task import Task, load_task
 PLANNER_NODE = "pmda_planner"
 SIMULATION_NAMESPACE = "sim"
 ROS_PARAMETERS = {"use_sim_time", "start_type_description_service", "qos_overrides"}
+CommandInterface = Literal["", "array", "trajectory", "joint_state", "per_joint", "twist", "twist_stamped"]
+INTERFACE_DESCRIPTION = "The message on commands; by default array, or twist_stamped for robot.command twist"
 
 
 class NodeSettings(Table):
@@ -37,7 +39,12 @@ class PlannerNodeSettings(NodeSettings):
     following_timeout: float = Field(
         0.6, ge=0.2, le=3600, description="Seconds for which the robot may ignore its commands before it is stopped"
     )
-    command_interface: Literal["array"] = Field("array", description="Message on commands: array is Float64MultiArray")
+    command_interface: CommandInterface = Field("", description=INTERFACE_DESCRIPTION)
+    controller: str = Field(
+        "",
+        pattern=r"^(/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$",
+        description="The node of the ros2_control controller: commands go to its topic, once its parameters match",
+    )
     command_joints: list[str] = Field(
         [], description="The controller's order of joints; by default the task's robot.joints, else the model's order"
     )
@@ -46,6 +53,7 @@ class PlannerNodeSettings(NodeSettings):
 
 
 class SimulatorSettings(PlantSettings, NodeSettings):
+    command_interface: CommandInterface = Field("", description=INTERFACE_DESCRIPTION)
     state_rate: float = Field(100.0, ge=1, le=2000, description="State and clock messages per second")
     result_file: str = Field("", description="Where to write the episode, if seconds is above 0")
     view: bool = Field(False, description="Show the robot and the planner's paths, in a window or else in a browser")

@@ -1,14 +1,20 @@
 """The topics between a planner and a robot."""
 
 import array
+import re
 
 import numpy as np
+from builtin_interfaces.msg import Duration as DurationMessage
 from builtin_interfaces.msg import Time
 from rclpy.duration import Duration
+from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from pmda_ros.errors import InputError
 
 STATE_TOPIC = "joint_states"
 COMMAND_TOPIC = "commands"
+CONTROLLER_TOPICS = {"trajectory": "joint_trajectory", "twist": "cmd_vel", "twist_stamped": "cmd_vel"}
 # Best effort matches every publisher; the depth leaves room for several.
 INPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 OUTPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.RELIABLE)
@@ -16,12 +22,28 @@ GOAL_QOS = OUTPUT_QOS  # a goal is sent once, so it must not get lost
 LONGEST_FLUSH = Duration(seconds=0.5)
 
 
+def command_topic(node: Node, interface: str, controller: str) -> str:
+    """Return the named controller's own topic, unless `commands` has been remapped."""
+    remapped = node.resolve_topic_name(COMMAND_TOPIC) != node.resolve_topic_name(COMMAND_TOPIC, only_expand=True)
+    if remapped or not controller:
+        return COMMAND_TOPIC
+    return f"{controller}/{CONTROLLER_TOPICS.get(interface, COMMAND_TOPIC)}"
+
+
+def joint_topics(node: Node, topic: str, joints: list[str]) -> list[str]:
+    """Return a topic under `topic` for each joint, with an underscore for what a topic's name may not hold."""
+    names = [re.sub(r"^(?=\d)|\W", "_", joint, flags=re.ASCII) for joint in joints]
+    if len(set(names)) < len(names):
+        raise InputError(f"command_interface per_joint: two of these would share a topic: {', '.join(joints)}")
+    return [f"{node.resolve_topic_name(topic)}/{name}" for name in names]
+
+
 def to_stamp(seconds: float) -> Time:
     whole, nanoseconds = divmod(round(seconds * 1e9), 10**9)
     return Time(sec=whole, nanosec=nanoseconds)
 
 
-def from_stamp(stamp: Time) -> float:
+def from_stamp(stamp: Time | DurationMessage) -> float:
     return float(stamp.sec + stamp.nanosec * 1e-9)
 
 

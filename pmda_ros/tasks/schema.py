@@ -142,6 +142,11 @@ class Robot(Table):
     )
     lag: float = Field(0.0, ge=0, le=2, description="Seconds from command to effect.")
     speed_scale: float = Field(1.0, gt=0, le=1, description="The share of the velocity and acceleration limits to use.")
+    speed_slider: str | None = Field(
+        None,
+        pattern=r"^/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*$",
+        description="Trajectories only: the topic of a Float64 with the controller's speed scaling, in percent.",
+    )
     max_velocity: PerJoint = Field(None, description="rad/s or m/s: one number, or numbers by joint name.")
     max_acceleration: PerJoint = Field(None, description="rad/s² or m/s², likewise.")
     max_effort: PerJoint = Field(None, description="N·m or N, likewise.")
