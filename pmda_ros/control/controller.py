@@ -15,6 +15,7 @@ from pmda_ros.control.plan import Plan, Schedule
 from pmda_ros.control.planner import Planner, thread_count
 from pmda_ros.errors import InputError, PlanningError
 from pmda_ros.native.record import Matrix, Vector
+from pmda_ros.native.stream import new_stream
 from pmda_ros.physics.library import INTEGRATION
 from pmda_ros.physics.planning_model import copy_state
 from pmda_ros.search.loop import run_search
@@ -29,6 +30,7 @@ __all__ = ["Controller", "PlanningError", "compile_all"]
 
 DEADLINE_SHARE = 0.85  # of the period, by default
 WRAP_UP_SECONDS = 40e-6  # kept back from the search, for building the Plan
+SCENARIO_STRIDE = 64  # a seed for each level
 PREDICTION_REFINEMENT = 4  # prediction steps per planning step, at most
 
 SentCommands = Callable[[float], Vector | None]
@@ -53,6 +55,7 @@ class Controller:
         self._mismatch, self._mocap_velocity = Mismatch(task, self._channels), np.zeros((model.nmocap, 3))
         for problem in self._problems:
             problem.extra_force, problem.mocap_velocity = self._mismatch.force, self._mocap_velocity.reshape(-1)
+        self._scenario = new_stream(seed).counter // 2
         self._top_speeds = self._channels.input_high[self._ramped]
         self._running = self._settings
         self._planner = Planner(self._problems, self._settings, seed)
@@ -140,7 +143,9 @@ class Controller:
         earlier = self._in_effect(now, start)
         source = self._predict(data, delay, ctrl_at) if delay else data
         shift = max(start - earlier[0].start, 0.0) / earlier[0].timestep
+        self._scenario += SCENARIO_STRIDE
         for problem in self._problems:
+            problem.scenario = self._scenario
             begin_plan(problem, source._address, earlier[0].rows, shift, self._planner.warm)
         until = math.inf if deadline is None else began + deadline - WRAP_UP_SECONDS
         try:

@@ -41,6 +41,8 @@ class RobotProblem(Problem):
     mocap_velocity: Vector  # (3 * nmocap,)
     ctrl_noise: Vector
     qvel_noise: float
+    hedges: bool  # see `step_robot`
+    scenario: int  # the seed of this search's noise
     drawn_at: int  # address of the point whose path is traced
     sketches: Matrix  # a ring of the latest stretches, each as a few points
     sketched: int
@@ -121,13 +123,13 @@ def _drive(problem: RobotProblem, step: int, before: Vector, action: Vector, ble
 
 
 @compiled
-def _advance_noisily(problem: RobotProblem) -> None:
+def _advance_noisily(problem: RobotProblem, noise: float) -> None:
     ctrl, qvel = problem.costs.ctrl, problem.costs.qvel
     for control in range(len(ctrl)):
-        ctrl[control] += problem.ctrl_noise[control] * normal(problem.stream)
+        ctrl[control] += noise * problem.ctrl_noise[control] * normal(problem.stream)
     mj_step2(problem.model, problem.data)
     for dof in range(len(qvel) if problem.qvel_noise > 0.0 else 0):
-        qvel[dof] += problem.qvel_noise * normal(problem.stream)
+        qvel[dof] += noise * problem.qvel_noise * normal(problem.stream)
 
 
 @compiled
@@ -140,11 +142,20 @@ def _warning_sum(problem: RobotProblem) -> int:
 
 @compiled
 def _run_stretch(
-    problem: RobotProblem, before: Vector, action: Vector, depth: int, trace: Vector, residuals: Vector
+    problem: RobotProblem, state: Vector, action: Vector, depth: int, successor: Vector, noise: float
 ) -> int:
     costs, controls, row_size = problem.costs, len(action), problem.channels.row_size
+    action_at = problem.physics_size + 1
+    inputs_at, trace_at = action_at + controls, action_at + 2 * controls
+    before, trace, residuals = state[action_at:inputs_at], successor[trace_at:], successor[problem.residual_at :]
+    held, problem.serial = problem.serial, math.nan
+    if state[problem.physics_size] != held:
+        mj_setState(problem.model, problem.data, state.ctypes.data, INTEGRATION)
+        mj_step1(problem.model, problem.data)
+    copy(problem.inputs, state[inputs_at:trace_at])
+    for axis in range(3):
+        problem.sketches[problem.sketched % len(problem.sketches), axis] = real_at(problem.drawn_at + 8 * axis)
     first, last = problem.boundaries[depth], problem.boundaries[depth + 1]
-    noisy = problem.stochastic and not problem.noiseless
     total = cost = 0.0
     fill(residuals, 0.0)
     width = len(costs.errors)
@@ -157,8 +168,8 @@ def _run_stretch(
         _drive(problem, step, before, action, (step + 1 - first) / (last - first) if depth else 1.0, row)
         # The second half of one step and the first of the next leave sensors and body poses current, at no cost.
         problem.steps += 1
-        if noisy:
-            _advance_noisily(problem)
+        if noise:
+            _advance_noisily(problem, noise)
         else:
             mj_step2(problem.model, problem.data)
         for control in range(controls):
@@ -195,22 +206,30 @@ def _sketch(problem: RobotProblem, steps: int, trace: Vector) -> None:
 
 @Callback
 def step_robot(problem: RobotProblem, state: Vector, action: Vector, depth: int, successor: Vector) -> int:
+    """Simulate one stretch.
+
+    To hedge against noise, it is also run with one draw of the noise and with that draw's opposite, and earns their
+    mean. The plan goes on from the noiseless run, as later plans will correct the error. Every trial of a search meets
+    the same draws, so that their differences are not lost in the noise.
+    """
     serial, controls = problem.physics_size, len(action)
     action_at, inputs_at, trace_at = serial + 1, serial + 1 + controls, serial + 1 + 2 * controls
     if problem.stepping:
         mj_resetData(problem.model, problem.data)
     problem.stepping = True
     warnings = _warning_sum(problem)
-    held, problem.serial = problem.serial, math.nan
-    if state[serial] != held:
-        mj_setState(problem.model, problem.data, state.ctypes.data, INTEGRATION)
-        mj_step1(problem.model, problem.data)
-    copy(problem.inputs, state[inputs_at:trace_at])
-    for axis in range(3):
-        problem.sketches[problem.sketched % len(problem.sketches), axis] = real_at(problem.drawn_at + 8 * axis)
-    status = _run_stretch(
-        problem, state[action_at:inputs_at], action, depth, successor[trace_at:], successor[problem.residual_at :]
-    )
+    status, hedged = OK, 0.0
+    for run in range(-2 if problem.hedges else 0, 1):
+        noise = 1.0 if problem.stochastic and not problem.noiseless else 0.0
+        if run < 0:
+            noise = 1.0 if run == -1 else -1.0
+            problem.stream.counter = problem.scenario + depth
+        status = _run_stretch(problem, state, action, depth, successor, noise)
+        if status != OK:
+            break
+        hedged += 0.5 * problem.reward if run < 0 else 0.0
+    if problem.hedges:
+        problem.reward = hedged
     problem.stepping = False
     if status != OK:
         return status

@@ -61,6 +61,7 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
     costs = task.costs.bind(model, data, task.limits)
     residual_at, residual_size = physics_size + 1 + 2 * controls + trace_size, RESIDUAL_BLOCKS * len(costs.errors)
     check_tree_memory(spec.planner.tree_nodes or 0, residual_at + residual_size, controls)  # before compiling
+    noisy, published = spec.noise.ctrl > 0 or spec.noise.qvel > 0, spec.planner.variant == "paper"
     return RobotProblem(
         start=np.zeros(residual_at + residual_size),
         residual_at=residual_at,
@@ -69,7 +70,8 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
         high=np.ones(controls),
         depth=len(boundaries) - 1,
         discount=1.0,
-        stochastic=spec.noise.ctrl > 0 or spec.noise.qvel > 0,
+        stochastic=noisy and published,
+        hedges=noisy and not published,
         reward_bound=0.0,
         step=step_robot.address,
         model=model._address,
