@@ -12,6 +12,7 @@ from typing import Any
 
 from pmda_ros.cli.options import RunOptions
 from pmda_ros.control.episode import Episode
+from pmda_ros.control.interfaces import choose_interface
 from pmda_ros.control.plant import Plant
 from pmda_ros.errors import InputError
 from pmda_ros.ros import executables
@@ -28,20 +29,24 @@ POLL_PERIOD = 0.03
 
 
 def simulate(task: Task, options: RunOptions) -> Episode:
-    executables.require_ros()
-    if options.sim.keys() & {"seconds", "result_file"}:
-        raise InputError("--set: `pmda sim` sets sim.seconds and sim.result_file itself; use --seconds and --json")
-    planner, simulator = _parameters(task, options)
+    planner, simulator = node_parameters(task, options)
     # Bad input is refused here, once, and not by each node.
     PlannerSetup.from_parameters(planner)
     settings, _ = read_parameters(SimulatorSettings, simulator)
+    choose_interface(settings.command_interface, task)
     Plant(task, settings.model_copy(update={"seconds": 0}))
     with run_nodes({"simulator": simulator, "planner": planner}, LONGEST_START + 2 * settings.seconds) as result_file:
         return Episode.load(result_file)
 
 
-def _parameters(task: Task, options: RunOptions) -> tuple[dict[str, Any], dict[str, Any]]:
+def node_parameters(task: Task, options: RunOptions) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the planner's and the simulator's."""
+    executables.require_ros()
+    if options.sim.keys() & {"seconds", "result_file"}:
+        raise InputError("--set: `pmda sim` sets sim.seconds and sim.result_file itself; use --seconds and --json")
     shared = {**options.overrides, "task": str(task.path), "seed": options.seed}
+    if "command_interface" in options.node:
+        shared["command_interface"] = options.node["command_interface"]
     chosen = {name: getattr(options, name) for name in ("planner", "threads", "deadline", "steps")}
     planner = {"autostart": True, "use_sim_time": True} | {name: value for name, value in chosen.items() if value}
     simulator = {"seconds": options.seconds or task.spec.seconds, "view": options.view}

@@ -33,7 +33,7 @@ def find_wheels(model: mujoco.MjModel) -> list[Wheel]:
     solid[[*model.pair_geom1, *model.pair_geom2]] = True
     for base in model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE].tolist():
         geoms = np.flatnonzero(solid & (model.body_rootid[model.geom_bodyid] == base))
-        ground = min((-_reach(data, geom, -UP) for geom in geoms), default=0.0)
+        ground = min((-_reach(data, geom, -UP) for geom in geoms.tolist()), default=0.0)
         for wheel in _round_parts(data, base, geoms):
             if wheel.centre[2] - ground < (1 + SLACK) * wheel.radius:
                 wheels.append(wheel)

@@ -2,6 +2,7 @@
 
 import gc
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from rclpy.clock import ClockType
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
@@ -21,12 +21,13 @@ from pmda_ros.errors import InputError
 from pmda_ros.pictures.view import Viewer
 from pmda_ros.ros.bodies import BodyOutput
 from pmda_ros.ros.diagnostics import Report, read_report
+from pmda_ros.ros.inputs import open_input
 from pmda_ros.ros.markers import MARKER_TOPIC, read_paths
 from pmda_ros.ros.parameters import declare_table, given_parameters
 from pmda_ros.ros.planner_setup import apply_costs
 from pmda_ros.ros.settings import PLANNER_NODE, SIMULATION_NAMESPACE, SimulatorSettings, read_parameters
 from pmda_ros.ros.signals import ExitRequest
-from pmda_ros.ros.topics import COMMAND_TOPIC, INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, to_doubles, to_stamp
+from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, to_doubles, to_stamp
 
 NO_REPORT = Report("unknown", [], {})
 LONGEST_CATCH_UP = 0.05  # seconds beyond a state period; a longer hold-up of this process pauses simulated time
@@ -50,7 +51,8 @@ class SimulatorNode(Node):
         self._bodies = [BodyOutput(self, body, task.spec.robot.world_frame) for body in task.bodies]
         self._state_publisher = self.create_publisher(JointState, STATE_TOPIC, OUTPUT_QOS)
         self._clock_publisher = self.create_publisher(Clock, "clock", OUTPUT_QOS)
-        self.create_subscription(Float64MultiArray, COMMAND_TOPIC, self._take_command, INPUT_QOS)
+        commands = open_input(self, self._settings.command_interface, task, self._plant.commands, self._take_command)
+        self._resources.callback(commands.close)
         self.create_service(Trigger, "~/reset", self._reset)
         if self._settings.seconds:
             self.create_subscription(DiagnosticArray, "diagnostics", self._take_diagnostics, OUTPUT_QOS)
@@ -76,12 +78,9 @@ class SimulatorNode(Node):
         before, self._advanced_at = self._advanced_at, time.monotonic()
         self._plant.advance(min(self._advanced_at - before, 1 / self._settings.state_rate + LONGEST_CATCH_UP))
 
-    def _take_command(self, message: Float64MultiArray) -> None:
+    def _take_command(self, command: Sequence[float]) -> None:
         self._advance()
-        try:
-            self._plant.command(message.data)
-        except InputError as error:
-            self.get_logger().warning(f"ignored: {error}", throttle_duration_sec=1.0)
+        self._plant.command(command)
 
     def _publish_state(self) -> None:
         self._advance()
