@@ -1,0 +1,5 @@
+# Parameters of the planner and the guard.
+/**:
+  ros__parameters:
+    command_interface: trajectory
+    controller: scaled_joint_trajectory_controller
