@@ -12,7 +12,12 @@ READY := .venv/ready-$(or $(ROS_DISTRO),wheels)
 # The wheels must never shadow a sourced ROS, so a venv that was set up the other way starts afresh.
 STALE := $(filter-out $(READY),$(wildcard .venv/ready-*))
 
-.PHONY: setup demo lint test
+# A Gazebo that is on the PATH is used as it is.
+GAZEBO := $(if $(shell command -v gz),,.gazebo/ready)
+TASK = cartpole
+OPTIONS =
+
+.PHONY: setup demo gazebo lint test
 
 setup: $(READY)
 
@@ -27,6 +32,18 @@ $(READY): setup.py package.xml constraints.txt
 
 demo: setup
 	@$(BIN)/pmda sim cartpole
+
+gazebo: setup $(GAZEBO)
+	@PATH="$(if $(GAZEBO),$(CURDIR)/.gazebo/bin:)$$PATH" $(BIN)/pmda sim $(TASK) --gazebo $(OPTIONS)
+
+# The bridge loads Gazebo's bindings into the venv's Python, so the two versions must match.
+.gazebo/ready: | $(READY)
+	@command -v micromamba >/dev/null || { echo "Put Gazebo's gz on the PATH, or install micromamba to fetch it" >&2; exit 2; }
+	@echo "Installing Gazebo from conda-forge into .gazebo (3.2 GB, once)"
+	@rm -rf .gazebo
+	@micromamba create --yes --quiet --prefix "$(CURDIR)/.gazebo" --override-channels --channel conda-forge \
+		python=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_python_version())') gz-sim=10 gz-transport gz-msgs
+	@touch .gazebo/COLCON_IGNORE $@
 
 lint: setup
 	@$(BIN)/ruff check --quiet .

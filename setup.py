@@ -64,6 +64,7 @@ setup(
             "planner = pmda_ros.ros.executables:planner",
             "guard = pmda_ros.ros.executables:guard",
             "simulator = pmda_ros.ros.executables:simulator",
+            "gazebo_simulator = pmda_ros.ros.executables:gazebo_simulator",
             "packing_planner = pmda_ros.ros.executables:packing_planner",
             "packing_simulator = pmda_ros.ros.executables:packing_simulator",
         ]

@@ -20,6 +20,7 @@ LAYERS = {
     "tasks": 3,
     "control": 4,
     "packing": 5,
+    "gazebo": 5,
     "pictures": 6,
     "bench": 7,
     "ros": 7,

@@ -28,7 +28,9 @@ def _parser() -> argparse.ArgumentParser:
         return command
 
     add_run_arguments(add("run", "run", "closed loop in lock-step, or one packing plan, without ROS"))
-    add_run_arguments(add("sim", "run", "closed loop in real time, planner and simulator talking over ROS 2"))
+    sim = add("sim", "run", "closed loop in real time, planner and simulator talking over ROS 2")
+    add_run_arguments(sim)
+    sim.add_argument("--gazebo", action="store_true", help="simulate in Gazebo, while the planner still uses MuJoCo")
     new = add("new", "new", "write a working task file for a model")
     new.add_argument("model", metavar="MODEL", help="an MJCF, URDF or xacro file, or its package:// address")
     new.add_argument("-o", "--output", metavar="FILE", help="the task file (default: the model's name with .yaml)")

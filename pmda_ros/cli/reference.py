@@ -12,7 +12,7 @@ from pmda_ros.packing.schema import PackingFile
 from pmda_ros.packing.task import MOST_BOXES, MOST_POINTS, MOST_WALLS
 from pmda_ros.physics.planning_model import MOST_STEPS
 from pmda_ros.ros.packing_settings import PackingPlannerSettings, PackingSimulatorSettings
-from pmda_ros.ros.settings import PlannerNodeSettings, SimulatorSettings
+from pmda_ros.ros.settings import GazeboSettings, PlannerNodeSettings, SimulatorSettings
 from pmda_ros.search.tree import MOST_TREE_BYTES
 from pmda_ros.table import Table, nested_table
 from pmda_ros.tasks.document import MOST_BYTES, MOST_NESTING, MOST_VALUES
@@ -21,6 +21,7 @@ from pmda_ros.tasks.schema import PlannedFile, TaskFile, Term
 NODES: dict[str, type[Table]] = {
     "Planner node": PlannerNodeSettings,
     "Simulator node": SimulatorSettings,
+    "Gazebo node": GazeboSettings,
     "Packing planner node": PackingPlannerSettings,
     "Packing simulator node": PackingSimulatorSettings,
 }

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from pmda_ros.cli.any_task import load_any_task
+from pmda_ros.cli.gazebo import simulate_in_gazebo
 from pmda_ros.cli.options import RunOptions, refuse, run_options
 from pmda_ros.cli.output import COMPILING, print_report, progress_bars
 from pmda_ros.cli.packing import run_packing
@@ -32,10 +33,14 @@ def main(arguments: argparse.Namespace) -> int:
     over_ros = arguments.command == "sim"
     if (options.node or options.sim) and not over_ros:
         raise InputError("--set node.KEY and sim.KEY are for `pmda sim`; `pmda run` starts no nodes")
+    in_gazebo = over_ros and arguments.gazebo
     if isinstance(task, PackingTask):
+        if in_gazebo:
+            raise InputError(f"--gazebo is for control tasks, and {task.name} is a packing task")
         return run_packing(task, options, over_ros, arguments.json)
     refuse(options, ["simulations", "speed"], f"is for packing, and {task.name} is a control task")
-    episode = simulate(task, options) if over_ros else _run_in_lockstep(task, options)
+    close_loop = simulate_in_gazebo if in_gazebo else simulate if over_ros else _run_in_lockstep
+    episode = close_loop(task, options)
     if arguments.json:
         print(json.dumps(episode.summary()))
     else:

@@ -10,8 +10,10 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 
 from pmda_ros.errors import InputError
+from pmda_ros.gazebo import bindings
 from pmda_ros.ros.signals import ExitRequest
 
 GIL_SWITCH_SECONDS = 0.0005  # by default, a command or a finished plan could wait 5 ms for the interpreter
@@ -34,6 +36,17 @@ def guard(arguments: Sequence[str] | None = None) -> int:
 
 def simulator(arguments: Sequence[str] | None = None) -> int:
     return _run("pmda_ros.ros.simulator_node:SimulatorNode", arguments)
+
+
+def gazebo_simulator(arguments: Sequence[str] | None = None) -> int:
+    return _run("pmda_ros.ros.gazebo_node:GazeboNode", arguments)
+
+
+def gazebo_bridge(arguments: Sequence[str] | None = None) -> int:
+    # Gazebo may bring a newer libstdc++ than the one that rclpy would load. If it is missing, the node says so.
+    with suppress(InputError):
+        bindings.load("transport")
+    return _run("pmda_ros.ros.gazebo_bridge:BridgeNode", arguments)
 
 
 def packing_planner(arguments: Sequence[str] | None = None) -> int:
@@ -94,5 +107,6 @@ def _end_with_input() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_input, daemon=True).start()
-    executables = {each.__name__: each for each in (planner, guard, simulator, packing_planner, packing_simulator)}
+    nodes = (planner, guard, simulator, gazebo_simulator, gazebo_bridge, packing_planner, packing_simulator)
+    executables = {each.__name__: each for each in nodes}
     sys.exit(executables[sys.argv[1]](sys.argv[2:]))

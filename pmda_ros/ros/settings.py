@@ -60,6 +60,15 @@ class SimulatorSettings(PlantSettings, NodeSettings):
     record_paths: bool = Field(False, description="Keep the planner's paths in the episode, for a video")
 
 
+class GazeboSettings(NodeSettings):
+    seed: int = Field(0, ge=0, description="Seed of the start state")
+    seconds: float = Field(0.0, ge=0, description="Simulated seconds until the verdict; 0 runs for ever")
+    result_file: str = Field("", description="Where to write the episode, if seconds is above 0")
+    view: bool = Field(False, description="Open Gazebo's window")
+    record_paths: bool = Field(False, description="Keep the planner's paths in the episode, for a video")
+    folder: str = Field("", description="Where to keep world.sdf and bridge.yaml; by default they are deleted")
+
+
 AnySettings = TypeVar("AnySettings", bound=NodeSettings)
 
 
