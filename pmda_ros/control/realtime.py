@@ -1,41 +1,32 @@
 """The closed loop in real time: one thread plans, and another plays the plan or the stop command."""
 
-import enum
-import math
+import functools
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
+import mujoco
 import numpy as np
 
 from pmda_ros.control.activations import Activations
 from pmda_ros.control.commands import Command, CommandHistory
-from pmda_ros.control.controller import Controller
+from pmda_ros.control.controller import Controller, SentCommands
 from pmda_ros.control.episode import LATE_SECONDS, PlanRow
+from pmda_ros.control.following import Following
+from pmda_ros.control.last_check import LastCheck, UnsafeCommandError
+from pmda_ros.control.periodic import Periodic
 from pmda_ros.control.plan import Plan
 from pmda_ros.control.state import RobotState
 from pmda_ros.control.stop import Stop
+from pmda_ros.control.supervisor import AWAITING_START, Mode, Route, Status, Supervisor
 from pmda_ros.native.record import Matrix
 from pmda_ros.tasks.task import Task
 
 MOST_UNREPORTED_PLANS = 1000
-
-
-class Mode(enum.Enum):
-    WAITING = "waiting"  # goes on by itself
-    RUNNING = "running"
-    STOPPED = "stopped"  # until resume()
-
-
-class Status(NamedTuple):
-    mode: Mode
-    reason: str = ""
-
-
-RUNNING = Status(Mode.RUNNING)
-STARTING = Status(Mode.WAITING, "no plan yet")
+MISSED_COMMANDS = 3  # the shortest hold-up that is a fault, in command periods
+DRY_RUN_MOVE = 0.02  # rad or m by which the robot may move before a dry run starts its plan afresh
 
 
 class Budget(NamedTuple):
@@ -43,8 +34,14 @@ class Budget(NamedTuple):
     steps: int | None = None  # if given, it ends the search in place of the deadline
 
 
+class LoopSettings(NamedTuple):
+    command_period: float
+    following_timeout: float
+    await_start: bool = False
+
+
 class RealTimeLoop:
-    """Runs from construction until close(). `send` gets each command, and `announce` each change of status."""
+    """Runs from construction until close(). `announce` gets each change of status. Without a route it is a dry run."""
 
     def __init__(
         self,
@@ -52,91 +49,98 @@ class RealTimeLoop:
         controller: Controller,
         state: RobotState,
         budget: Budget,
-        command_period: float,
-        send: Callable[[Command], None],
+        settings: LoopSettings,
+        route: Route | None,
         announce: Callable[[Status], None],
     ) -> None:
         self.budget = budget
-        self.status = STARTING
         self.ctrl: np.ndarray | None = None  # the last one sent
         self.finished_plans: deque[PlanRow] = deque(maxlen=MOST_UNREPORTED_PLANS)
-        self._task, self._controller, self._state = task, controller, state
-        self._command_period, self._send, self._announce = command_period, send, announce
-        self._history = CommandHistory(command_period)
-        self._planning_data, self._stop_data = task.start(None), task.start(None)
-        self._activations = Activations(task)
+        self._task, self._controller, self._state, self._route = task, controller, state, route
+        self._command_period = period = settings.command_period
+        self._history, self._activations = CommandHistory(period), Activations(task)
+        self._stop, self._check = Stop(task, state, period), LastCheck(task, period)
+        self._following = Following(task, settings.following_timeout)
+        self._supervisor = Supervisor(state, route, settings.await_start, announce)
+        self._planning_data, self._checking_data = task.start(None), task.start(None)
+        self._dry_run_pose = self._planning_data.qpos.copy()
         self._explored: list[Matrix] = []
-        self._explored_wanted = False
-        self._plan: Plan | None = None
-        self._stop = Stop(task, state, command_period)
-        self._interruptions = 0  # a search that began before an interruption is discarded
+        self._explored_wanted = self._closing = self._moving = False
+        self._newest: tuple[Plan, int] | None = None  # with the count of interruptions before it
         self._resets = state.clock.resets
         self._search_seconds = budget.deadline
         self._lock = threading.Lock()  # no motion command may follow a stop
-        self._closing = threading.Event()
-        self._origin = time.monotonic()
-        self._threads = [
-            threading.Thread(target=self._repeat, args=(period, work), name=name, daemon=True)
-            for name, period, work in [
-                ("command", command_period, self._command),
-                ("planning", task.spec.period, self._replan),
-            ]
-        ]
-        for thread in self._threads:
-            thread.start()
+        # Both loops keep to one grid, so each plan is ready just before a command is due.
+        self._awake = origin = time.monotonic()
+        self.commands = Periodic("command", origin, period, functools.partial(self._attempt, self._command))
+        self._planning = Periodic("planning", origin, task.spec.period, functools.partial(self._attempt, self._replan))
+        self.commands.start()
+        self._planning.start()
+
+    @property
+    def status(self) -> Status:
+        return self._supervisor.status
 
     def stop(self, reason: str) -> None:
-        """Send the stop command from now on. The first reason is the one that is kept."""
+        """Send the stop command from now on."""
         with self._lock:
-            self._interrupt(Status(Mode.STOPPED, reason))
+            self._supervisor.interrupt(Status(Mode.STOPPED, reason))
             self._send_stop()
 
-    def resume(self) -> None:
+    def resume(self) -> str:
+        """Return why it is refused, or nothing."""
         with self._lock:
-            if self.status.mode is Mode.STOPPED:
-                self._set_status(STARTING)
+            self._watch()
+            return self._supervisor.resume()
+
+    def start(self) -> str:
+        """Return why it is refused, or nothing."""
+        with self._lock:
+            self._watch()
+            return self._supervisor.start()
 
     def paths(self) -> tuple[Matrix, list[Matrix]]:
         """Return the playing plan's path, and the explored ones of the search that followed the last call."""
-        plan, self._explored_wanted = self._plan, True
+        plan, self._explored_wanted = self._plan(), True
         return (plan.path, self._explored) if plan else (np.empty((0, 3)), [])
 
-    def close(self) -> None:
-        """End both threads. The stop command is the last thing sent."""
-        self._closing.set()
+    def close(self, wait: Callable[[float], None] = time.sleep) -> None:
+        """End both threads, with a stop that may be held for ever. To brake, state must arrive during `wait`."""
         with self._lock:
-            self._plan = None
-            self._interruptions += 1
-            if self.ctrl is not None:
-                self._send_stop()
-        for thread in self._threads:
-            thread.join()
+            self._closing, self._newest = True, None
+            if self.ctrl is not None and self._can_stop():
+                self._stop.finish(lambda ctrl: self._emit(Command(ctrl)), wait)
+        self.commands.end()
+        self._planning.end()
 
-    def _repeat(self, period: float, work: Callable[[], None]) -> None:
-        # Both loops keep to one grid, so each plan is ready just before a command is due.
-        due = self._origin
-        while not self._closing.wait(due - time.monotonic()):
-            due = self._next_on_grid(max(due + period / 2, time.monotonic()), period)
-            try:
-                work()
-            except Exception as fault:  # whatever went wrong, the robot must stop
-                with self._lock:
-                    self._interrupt(Status(Mode.STOPPED, f"planner fault: {str(fault) or repr(fault)}"))
+    def _attempt(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except Exception as fault:  # whatever went wrong, the robot must stop
+            with self._lock:
+                self._halt(f"planner fault: {str(fault) or repr(fault)}")
 
-    def _next_on_grid(self, moment: float, period: float) -> float:
-        return self._origin + math.ceil((moment - self._origin) / period) * period
+    def _halt(self, reason: str) -> None:
+        self._supervisor.interrupt(Status(Mode.STOPPED, reason))
+
+    def _plan(self) -> Plan | None:
+        newest = self._newest
+        return newest[0] if newest and newest[1] == self._supervisor.interruptions else None
 
     def _replan(self) -> None:
         data, budget = self._planning_data, self.budget
         with self._lock:
-            self._watch()
-            if self._state.missing() or self._closing.is_set():
+            if self._closing:
                 return
-            interruptions, planning = self._interruptions, self.status in (STARTING, RUNNING)
+            self._watch()
+            if self._state.missing():
+                return
+            interruptions, planning = self._supervisor.interruptions, self._supervisor.may_plan
             last_time = data.time
             self._state.write(data)
-            if self._plan is None:
+            if self._plan() is None:
                 self._controller.reset()
+                self._following.reset()
             else:
                 data.time = max(data.time, last_time)  # the controller would take a jittery stamp for a reset
         sent = self._history.snapshot()
@@ -145,75 +149,114 @@ class RealTimeLoop:
             return
         began = time.monotonic()
         expected = self._search_seconds if budget.steps else budget.deadline
-        first_command = self._next_on_grid(began + expected + LATE_SECONDS, self._command_period)
+        first_command = self.commands.next_turn(began + expected + LATE_SECONDS)
         delay = max(self._effect_time() - data.time, 0.0) + first_command - began
+        if not self._route:
+            delay = self._stand_still(data)
         deadline = None if budget.steps else budget.deadline
-        plan = self._controller.plan(data, deadline, budget.steps, delay=delay, sent=sent)
+        plan = self._controller.plan(data, deadline, budget.steps, delay, sent, self._state.mocap_velocities())
         self._search_seconds = elapsed = time.monotonic() - began
-        with self._lock:
-            if interruptions == self._interruptions:
-                self._plan = plan
-                self._set_status(RUNNING)
         missed = elapsed > budget.deadline + LATE_SECONDS
         self.finished_plans.append(PlanRow(elapsed, plan.simulations, plan.steps, missed))
+        self._adopt(plan, interruptions, sent)
         if self._explored_wanted:
             self._explored_wanted, self._explored = False, self._controller.explored()
 
+    def _stand_still(self, data: mujoco.MjData) -> float:
+        """No plan of a dry run is played, so time stands still: each search refines the last. Return the delay."""
+        data.time = 0.0
+        if np.abs(data.qpos - self._dry_run_pose).max(initial=0.0) > DRY_RUN_MOVE:
+            self._dry_run_pose[:] = data.qpos
+            self._controller.reset()
+        return 0.0
+
+    def _adopt(self, plan: Plan, interruptions: int, sent: SentCommands) -> None:
+        data = self._planning_data
+        with self._lock:
+            if self._closing or interruptions != self._supervisor.interruptions:
+                return
+            if self._route and not self._cleared(plan, plan.start, data, sent):
+                return
+            self._newest = plan, interruptions
+            self._supervisor.run()
+        if self._route and (fault := self._following.fault(data, sent, self._controller.compensation)):
+            with self._lock:
+                if interruptions == self._supervisor.interruptions:
+                    self._halt(fault)
+
+    def _cleared(self, plan: Plan, moment: float, data: mujoco.MjData, sent: SentCommands) -> bool:
+        try:
+            force, velocity = self._controller.compensation, self._state.mocap_velocities()
+            self._check.look_ahead(plan, moment, data, sent, force, velocity)
+        except UnsafeCommandError as refusal:
+            self._halt(f"a command was refused: {refusal}")
+            return False
+        return True
+
     def _command(self) -> None:
         with self._lock:
+            if self._closing:
+                return
             self._watch()
-            if self._plan is not None:
-                # A command is held for a period, so the plan's value in the middle of it errs least.
-                plan, moment = self._plan, self._effect_time() + self._command_period / 2
-                ctrl = plan.action(moment)
-                if not np.isfinite(ctrl).all():
-                    raise ArithmeticError("the plan is not finite")
-                self._stop.note(ctrl)
-                self._emit(Command(ctrl, lambda later: plan.action(moment + later)))
-            elif self.ctrl is not None or self.status.mode is Mode.STOPPED:
+            plan = self._plan()
+            command = self._motion(plan) if plan and self._route else None
+            self._watch_self()  # the process may have been frozen since
+            self._awake = time.monotonic()
+            if command and self._plan():
+                self._stop.note(command.ctrl)
+                self._emit(command)
+            elif self.ctrl is not None or self.status.mode is Mode.STOPPED or self.status == AWAITING_START:
                 self._send_stop()
 
+    def _motion(self, plan: Plan) -> Command | None:
+        # A command is held for a period, so the plan's value in the middle of it errs least.
+        effect = self._effect_time()
+        moment = effect + self._command_period / 2
+        if effect > plan.end:
+            self._halt("the plan ran out before the next was ready")
+            return None
+        if not self._check.covers(plan, effect):  # the next plan is late
+            data = self._checking_data
+            self._state.write(data)
+            data.act[:] = self._planning_data.act
+            if not self._cleared(plan, effect, data, self._history.snapshot()):
+                return None
+        try:
+            return Command(self._check.bounded(plan.action(moment), effect), lambda later: plan.action(moment + later))
+        except UnsafeCommandError as refusal:
+            self._halt(f"a command was refused: {refusal}")
+            return None
+
     def _watch(self) -> None:
-        """Interrupt the plan if it must not be played, and end a wait whose cause has gone."""
-        state, clock = self._state, self._state.clock
-        if self._resets != clock.resets:
-            self._resets = clock.resets
+        self._watch_self()
+        if self._resets != self._state.clock.resets:
+            self._resets = self._state.clock.resets
             self._history.clear()
-            self._interrupt(Status(Mode.WAITING, "the clock was reset"))
-        elif missing := state.missing():
-            self._interrupt(Status(Mode.WAITING, f"no position and velocity yet for {', '.join(missing)}"))
-        elif stale := state.stale():
-            if state.paused():
-                self._interrupt(Status(Mode.WAITING, "the clock is paused"))
-            else:
-                # State that was stale before the robot was ever commanded is no fault.
-                mode = Mode.WAITING if self.ctrl is None else Mode.STOPPED
-                self._interrupt(Status(mode, f"stale state for {', '.join(stale)}"))
-        elif self._plan is not None and self._effect_time() > self._plan.end:
-            self._interrupt(Status(Mode.STOPPED, "the plan ran out before the next was ready"))
-        elif self.status.mode is Mode.WAITING:
-            self._set_status(STARTING)
+            self._check.forget()
+            self._supervisor.interrupt(Status(Mode.WAITING, "the clock was reset"))
+        self._supervisor.watch()
 
-    def _interrupt(self, status: Status) -> None:
-        self._plan = None
-        self._interruptions += 1
-        if self.status.mode is not Mode.STOPPED:
-            self._set_status(status)
+    def _watch_self(self) -> None:
+        """After a freeze, the queued state looks fresh and a simulated clock looks paused; neither can be trusted."""
+        held_up = time.monotonic() - self._awake - self._command_period
+        if self._moving and held_up > max(self._state.timeout, MISSED_COMMANDS * self._command_period):
+            self._halt(f"the planner was held up for {held_up:.2f} s")
 
-    def _set_status(self, status: Status) -> None:
-        if status != self.status:
-            self.status = status
-            self._announce(status)
+    def _can_stop(self) -> bool:
+        """There has to be a pose to hold. A route that has just closed is still owed the end of its motion."""
+        return self._route is not None and not self._state.missing() and (self._route.is_open() or self._moving)
 
     def _send_stop(self) -> None:
-        if self._state.missing():
-            return  # there is no pose to hold
-        self._emit(Command(self._stop.ctrl()))
+        if self._route and self._can_stop():
+            self._emit(Command(self._stop.ctrl() if self._route.is_open() else self._stop.lasting()))
 
     def _emit(self, command: Command) -> None:
-        self._send(command)
-        self.ctrl = command.ctrl
-        self._history.add(self._effect_time(), command.ctrl)
+        assert self._route is not None
+        self._route.send(command)
+        self.ctrl, self._moving, self._supervisor.commanded = command.ctrl, command.ahead is not None, True
+        effect = self._effect_time()
+        self._history.add(effect, command.ctrl)
+        self._check.note(command.ctrl, effect)
 
     def _effect_time(self) -> float:
         """Return when a command that is sent now will act. Plans and the history are indexed by this."""

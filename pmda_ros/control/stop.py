@@ -16,6 +16,7 @@ DAMPING_SHARE = 0.36  # of 1 / delay: up to 1/e a joint does not swing back, and
 RESTING_SPEED = 0.01  # rad/s or m/s
 IGNORED_LEAD = 0.01  # rad or m: a robot that rests this far from its setpoint is not following it
 LONGEST_BRAKING = 1.0  # seconds
+DISPLACED = 0.05  # rad or m from its hold, at which something else has moved a robot that had stopped
 
 
 def stopping_seconds(task: Task, command_period: float) -> float:
@@ -46,6 +47,7 @@ class Stop:
         self._last: np.ndarray | None = None  # the last motion command, and when it acts
         self._last_time = 0.0
         self._held: np.ndarray | None = None
+        self._looked = 0.0  # for a displacement
 
     def note(self, ctrl: np.ndarray) -> None:
         """Take note of a motion command that is sent now. It ends the present stop."""
@@ -71,6 +73,9 @@ class Stop:
         limits = self._task.limits
         if self._held is None:
             self._held = self._resting_place()  # once, or the setpoint would follow a sagging robot
+            self._looked = time.monotonic() + LONGEST_BRAKING
+        elif self._latched.any() and time.monotonic() > self._looked + SERVO_SECONDS:
+            self._held, self._looked = self._follow_displacement(self._held), time.monotonic()
         ctrl = self._held if self._latched.all() else np.where(self._latched, self._held, self._hold(self._data))
         return np.array(np.clip(ctrl, limits.low, limits.high))
 
@@ -127,6 +132,13 @@ class Stop:
             if lead < IGNORED_LEAD or np.abs(data.qvel).max() > RESTING_SPEED:
                 low, high = low - np.abs(last - earlier), high + np.abs(last - earlier)
         return np.array(np.clip(last, low, high))
+
+    def _follow_displacement(self, held: np.ndarray) -> np.ndarray:
+        """A robot that was jogged away would snap back to the old hold when its controller is enabled again."""
+        actuators = self._task.actuators
+        measured, bearing = self._hold(self._data), actuators.hold(self._data, sag=True)
+        apart = np.minimum(np.abs(held - measured), np.abs(held - bearing)) * np.abs(actuators.unit)
+        return np.array(bearing) if apart[self._latched].max() > DISPLACED and self._fresh() else held
 
     def _damping(self, carrying: np.ndarray) -> np.ndarray:
         """Return the motors' ctrl that slows every joint at one rate, within what `carrying` leaves of the limits."""

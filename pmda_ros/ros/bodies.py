@@ -7,8 +7,8 @@ from rclpy.node import Node
 
 from pmda_ros.control.observer import BodyObserver
 from pmda_ros.control.poses import IDENTITY, Motion, twist_axes
-from pmda_ros.ros.diagnostics import Refusals
 from pmda_ros.ros.geometry import read_pose, read_twist, write_pose, write_vector
+from pmda_ros.ros.refusals import Refusals
 from pmda_ros.ros.settings import SIMULATION_NAMESPACE
 from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS, from_stamp
 from pmda_ros.tasks.bodies import ObservedBody

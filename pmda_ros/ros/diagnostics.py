@@ -1,51 +1,24 @@
 """The planner's report on /diagnostics, and how to read it back."""
 
 import json
-import math
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from pmda_ros.control.episode import PlanRow
-from pmda_ros.control.realtime import Mode, RealTimeLoop
+from pmda_ros.control.realtime import RealTimeLoop
 from pmda_ros.control.state import RobotState
-from pmda_ros.errors import InputError
+from pmda_ros.control.supervisor import Mode
 from pmda_ros.ros.planner_setup import PlannerSetup
 from pmda_ros.tasks.meter import Meter
 from pmda_ros.tasks.task import Task
 
 REPORT_PERIOD = 0.1  # seconds
-LOG_PERIOD = 5.0
 LEVELS = {
     Mode.RUNNING: DiagnosticStatus.OK,
     Mode.WAITING: DiagnosticStatus.WARN,
     Mode.STOPPED: DiagnosticStatus.ERROR,
 }
-
-
-class Refusals:
-    """Why the last message of each input was refused, until one is accepted."""
-
-    def __init__(self, log: Callable[[str], None]) -> None:
-        self.reasons: dict[str, str] = {}
-        self._log = log
-        self._logged: dict[str, float] = {}
-
-    @contextmanager
-    def watching(self, subject: str, streamed: bool = False) -> Iterator[None]:
-        """An InputError in the block refuses a message. The log of a stream of them is thinned."""
-        try:
-            yield
-        except InputError as error:
-            self.reasons[subject], now = str(error), time.monotonic()
-            if not streamed or now - self._logged.get(subject, -math.inf) > LOG_PERIOD:
-                self._logged[subject] = now
-                self._log(f"refused a message for {subject}: {error}")
-        else:
-            self.reasons.pop(subject, None)
 
 
 class Reporter:
@@ -64,6 +37,9 @@ class Reporter:
             "reason": reason,
             "planner": setup.planner,
             "deadline_ms": round(1000 * loop.budget.deadline, 3),
+            "dry_run": setup.settings.dry_run,
+            "commands": loop.commands.turns,
+            "late_commands": loop.commands.late_turns,
             "cost_changes": json.dumps(setup.cost_changes),
             **self._timing([loop.finished_plans.popleft() for _ in range(len(loop.finished_plans))]),
             **self._progress(loop),
@@ -88,15 +64,16 @@ class Reporter:
         return values
 
     def _progress(self, loop: RealTimeLoop) -> dict[str, Any]:
+        ages = {f"state_age_ms.{name}": round(1000 * age, 1) for name, age in self._state.ages().items()}
         if self._state.missing():
-            return {}
+            return ages
         self._state.write(self._data)
         if loop.ctrl is not None:
             self._data.ctrl[:] = loop.ctrl
         reading = self.meter.read(self._data)
         return {
             "state_age_ms": round(1000 * self._state.age(), 1),
-            **{f"state_age_ms.{name}": round(1000 * age, 1) for name, age in self._state.body_ages().items()},
+            **ages,
             "goal_reached": bool(reading.reached),
             **{f"cost.{name}": f"{cost:.6g}" for name, cost in zip(self.meter.names, reading.costs, strict=True)},
         }

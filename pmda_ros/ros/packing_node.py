@@ -21,7 +21,6 @@ from pmda_ros.packing.dispatch import Dispatcher, Limits, Mode
 from pmda_ros.packing.packer import Packer, PackingPlan
 from pmda_ros.packing.watch import CLEARANCE_SHARE
 from pmda_ros.ros import packing_topics as topics
-from pmda_ros.ros.diagnostics import Refusals
 from pmda_ros.ros.geometry import read_pose, read_twist, tf_lookup
 from pmda_ros.ros.packing_markers import PackingMarkers
 from pmda_ros.ros.packing_settings import (
@@ -32,6 +31,7 @@ from pmda_ros.ros.packing_settings import (
     read_packing_parameters,
 )
 from pmda_ros.ros.parameters import declare_table, given_parameters
+from pmda_ros.ros.refusals import Refusals
 from pmda_ros.ros.settings import check_parameters, from_parameter
 from pmda_ros.ros.signals import ExitRequest
 from pmda_ros.ros.topics import INPUT_QOS, LONGEST_FLUSH, OUTPUT_QOS, from_stamp

@@ -24,10 +24,10 @@ from pmda_ros.packing.trips import Placement
 from pmda_ros.packing.yard import Yard
 from pmda_ros.pictures.view import Viewer
 from pmda_ros.ros import packing_topics as topics
-from pmda_ros.ros.diagnostics import Refusals
 from pmda_ros.ros.geometry import read_pose, read_vector
 from pmda_ros.ros.packing_settings import PackingSimulatorSettings, read_packing_parameters
 from pmda_ros.ros.parameters import declare_table, given_parameters
+from pmda_ros.ros.refusals import Refusals
 from pmda_ros.ros.settings import SIMULATION_NAMESPACE
 from pmda_ros.ros.signals import ExitRequest
 from pmda_ros.ros.topics import OUTPUT_QOS

@@ -9,35 +9,35 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock as RosClock
-from rclpy.clock import ClockType, JumpThreshold
-from rclpy.duration import Duration
+from rclpy.clock import ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
-from pmda_ros.control.clocks import Clock, SimulatedClock
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.frames import Frames
 from pmda_ros.control.goals import goal_target
 from pmda_ros.control.observer import BodyObserver
 from pmda_ros.control.precompile import load_all
-from pmda_ros.control.realtime import Mode, RealTimeLoop, Status
+from pmda_ros.control.realtime import RealTimeLoop
 from pmda_ros.control.state import RobotState
+from pmda_ros.control.supervisor import Mode, Status
 from pmda_ros.errors import InputError
 from pmda_ros.ros.bodies import BodyInput
-from pmda_ros.ros.diagnostics import REPORT_PERIOD, Refusals, Reporter
+from pmda_ros.ros.clocks import plan_clock
+from pmda_ros.ros.diagnostics import REPORT_PERIOD, Reporter
 from pmda_ros.ros.geometry import read_pose, tf_lookup
 from pmda_ros.ros.joint_states import JointStateInput
 from pmda_ros.ros.markers import MarkerOutput
-from pmda_ros.ros.outputs import open_output
 from pmda_ros.ros.parameters import declare, declare_table, given_parameters
 from pmda_ros.ros.planner_setup import LIVE_SETTINGS, PlannerSetup, apply_costs
+from pmda_ros.ros.refusals import Refusals
+from pmda_ros.ros.route import open_route
 from pmda_ros.ros.settings import PLANNER_NODE
 from pmda_ros.ros.signals import ExitRequest
 from pmda_ros.ros.topics import GOAL_QOS, OUTPUT_QOS
+from pmda_ros.ros.waiting import wait_and_take
 from pmda_ros.tasks.robot_problem import goal_point
-
-SMALLEST_JUMP = JumpThreshold(min_forward=Duration(nanoseconds=1), min_backward=Duration(nanoseconds=-1))
 
 
 class PlannerNode(LifecycleNode):
@@ -46,7 +46,7 @@ class PlannerNode(LifecycleNode):
         self._exit_request = exit_request
         self._setup = PlannerSetup.from_parameters(given_parameters(self))
         task = self._setup.task
-        self._state = RobotState(task, self._plan_clock(), self._setup.settings.state_timeout)
+        self._state = RobotState(task, plan_clock(self), self._setup.settings.state_timeout)
         self._frames = Frames(task, self._state, tf_lookup(self) if task.spec.goal or task.bodies else None)
         self._refusals = Refusals(lambda reason: self.get_logger().warning(reason))
         self._resources = ExitStack()  # what configuring made
@@ -59,6 +59,7 @@ class PlannerNode(LifecycleNode):
         self.create_subscription(PoseStamped, "~/goal", self._take_goal, GOAL_QOS)
         self.create_service(Trigger, "~/stop", self._stop)
         self.create_service(Trigger, "~/resume", self._resume)
+        self.create_service(Trigger, "~/start", self._start)
 
     def start(self) -> None:
         if not self._setup.settings.autostart:
@@ -105,8 +106,9 @@ class PlannerNode(LifecycleNode):
             self._controller = self._resources.enter_context(controller)
             self._reporter = Reporter(task, self._state)
             self._apply_setup()
-        self._output = open_output(self, settings.command_interface, task, self._setup.commands, settings.controller)
-        self._resources.callback(self._output.close)
+        self._route = open_route(self, self._setup)
+        if self._route:
+            self._resources.callback(self._route.close)
         self._resources.callback(JointStateInput(self, self._state).close)
         for body in task.bodies:
             observer = BodyObserver(task, body, self._state, self._frames)
@@ -118,34 +120,28 @@ class PlannerNode(LifecycleNode):
     def _activate(self) -> None:
         assert self._controller is not None
         setup = self._setup
-        period = 1 / setup.settings.command_rate
         self._loop = RealTimeLoop(
-            setup.task, self._controller, self._state, setup.budget, period, self._output.send, self._announce
+            setup.task, self._controller, self._state, setup.budget, setup.loop, self._route, self._announce
         )
 
     def _deactivate(self) -> None:
         loop, self._loop = self._loop, None
         if loop:
-            loop.close()
+            loop.close(lambda seconds: wait_and_take(self.subscriptions, seconds))
 
     def _release(self) -> None:
         self._deactivate()
         self._controller = None
         self._resources.close()
 
-    def _plan_clock(self) -> Clock:
-        if not self.get_parameter("use_sim_time").value:
-            return Clock()
-        clock, ros_clock = SimulatedClock(), self.get_clock()
-        # Every tick of simulated time is a jump, which spares a second subscription to /clock.
-        self._tick_handle = ros_clock.create_jump_callback(
-            SMALLEST_JUMP, post_callback=lambda _: clock.tick(ros_clock.now().nanoseconds * 1e-9)
-        )
-        return clock
-
     def _declare_parameters(self) -> None:
         setup = self._setup
-        resolved = {"planner": setup.planner, "deadline": setup.budget.deadline, "command_joints": setup.commands.names}
+        resolved = {
+            "planner": setup.planner,
+            "deadline": setup.budget.deadline,
+            "command_interface": setup.interface,
+            "command_joints": setup.commands.names,
+        }
         declare_table(self, setup.settings, resolved, LIVE_SETTINGS)
         for name, value in setup.cost_parameters().items():
             declare(self, name, value, description="As in the task file; it may change while running")
@@ -176,6 +172,8 @@ class PlannerNode(LifecycleNode):
             result = self.set_parameters_atomically([Parameter(f"costs.{task.spec.goal}.target", value=target)])
             if not result.successful:
                 raise InputError(result.reason)
+            if self._loop:
+                self._loop.start()
 
     def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         return self._serve(lambda loop: loop.stop("~/stop was called"), response)
@@ -183,12 +181,13 @@ class PlannerNode(LifecycleNode):
     def _resume(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         return self._serve(RealTimeLoop.resume, response)
 
-    def _serve(self, request: Callable[[RealTimeLoop], None], response: Trigger.Response) -> Trigger.Response:
-        if self._loop:
-            request(self._loop)
-            response.success = True
-        else:
-            response.message = "the node is not active"
+    def _start(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        return self._serve(RealTimeLoop.start, response)
+
+    def _serve(self, request: Callable[[RealTimeLoop], str | None], response: Trigger.Response) -> Trigger.Response:
+        """The request returns why it is refused, or nothing."""
+        response.message = (request(self._loop) or "") if self._loop else "the node is not active"
+        response.success = not response.message
         return response
 
     def _announce(self, status: Status) -> None:
@@ -197,7 +196,8 @@ class PlannerNode(LifecycleNode):
         elif status.mode is Mode.WAITING:
             self.get_logger().info(f"waiting: {status.reason}")
         else:
-            self.get_logger().info(f"running {self._setup.task.name} with {self._setup.planner}")
+            dry = " as a dry run: nothing is commanded" if self._setup.settings.dry_run else ""
+            self.get_logger().info(f"running {self._setup.task.name} with {self._setup.planner}{dry}")
 
     def _report(self) -> None:
         if self._loop:

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from pmda_ros.control.commands import CommandMap
 from pmda_ros.control.controller import DEADLINE_SHARE, Controller
-from pmda_ros.control.realtime import Budget
+from pmda_ros.control.interfaces import choose_interface
+from pmda_ros.control.realtime import Budget, LoopSettings
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.ros.settings import PlannerNodeSettings, check_parameters, from_parameter, read_parameters
 from pmda_ros.search.settings import PLANNER_NAMES
@@ -21,6 +22,7 @@ LIVE_SETTINGS = ("planner", "deadline")
 class PlannerSetup:
     settings: PlannerNodeSettings
     task: Task
+    interface: str
     commands: CommandMap
     costs: CostTerms  # with the changes
     cost_changes: Mapping[str, Any] = field(default_factory=dict)  # by parameter name
@@ -28,9 +30,9 @@ class PlannerSetup:
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
         settings, task = read_parameters(PlannerNodeSettings, parameters)
-        _check_quantity(task)
+        interface = choose_interface(settings.command_interface, task)
         commands = CommandMap(task.actuators, settings.command_joints or task.spec.robot.joints)
-        return cls(settings, task, commands, task.costs)
+        return cls(settings, task, interface, commands, task.costs)
 
     def __post_init__(self) -> None:
         if self.planner not in PLANNER_NAMES:
@@ -46,6 +48,11 @@ class PlannerSetup:
     @property
     def budget(self) -> Budget:
         return Budget(self.settings.deadline or DEADLINE_SHARE * self.task.spec.period, self.settings.steps or None)
+
+    @property
+    def loop(self) -> LoopSettings:
+        settings = self.settings
+        return LoopSettings(1 / settings.command_rate, settings.following_timeout, settings.await_start)
 
     def cost_parameters(self) -> dict[str, Any]:
         """Return the task file's weights and targets. A target that is another signal is JSON text."""
@@ -74,13 +81,6 @@ class PlannerSetup:
 def apply_costs(cost_changes: Mapping[str, Any], owner: Controller | Meter) -> None:
     for name, change in _by_term(cost_changes):
         owner.set_cost(name, **change)
-
-
-def _check_quantity(task: Task) -> None:
-    """Refuse a robot that would read the commands as something that they are not."""
-    robot, kinds = task.spec.robot, sorted(set(task.actuators.kind))
-    if robot.command and kinds != [robot.command]:
-        raise InputError(f"robot.command: is {robot.command}, but the model's actuators take {' and '.join(kinds)}")
 
 
 def _by_term(cost_parameters: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
