@@ -14,6 +14,7 @@ STEP = 0.02  # seconds between samples of the plan
 SAMPLE_TIMES = np.arange(5) * STEP
 SHORTEST_SEGMENT = 0.001  # seconds
 CATCH_UP_SECONDS = 0.1  # in which a slowed robot is steered back to the plan
+LEAST_SHARE = 0.01
 
 
 class Trajectory(NamedTuple):
@@ -40,7 +41,7 @@ class TrajectoryStream:
     """Turns each position command into a trajectory, in the joints' own units and the controller's order.
 
     The first point is at time 0. Without it, joint_trajectory_controller would by default start each message from
-    the measured position, which trails the setpoint: the setpoint would jump back every time, and the arm would crawl.
+    the measured position, which trails the setpoint: so the setpoint would jump back with every message.
     """
 
     def __init__(self, task: Task, commands: CommandMap) -> None:
@@ -54,22 +55,25 @@ class TrajectoryStream:
         self._acceleration = np.where(np.isfinite(stated), stated, self._speed / RAMP_SECONDS)
         self._last: Trajectory | None = None
 
-    def next(self, command: Command, played: float | None = None) -> Trajectory:
-        """`played` is how much of the last trajectory a controller with a speed slider has got through, in seconds."""
+    def next(self, command: Command, share: float | None = None, elapsed: float = 0.0) -> Trajectory:
+        """Under a speed slider, `share` is the rate at which the controller has played for `elapsed` seconds."""
         start = self._commands.to_command(command.ctrl)
         if command.ahead is None:
             self._last = Trajectory(SAMPLE_TIMES[:2], np.array([start, start]), np.zeros((2, len(start))))
             return self._last
         samples = np.array([start, *(self._commands.to_command(command.ahead(time)) for time in SAMPLE_TIMES[1:])])
-        if played is not None and self._last is not None:
-            samples = self._continued(samples, self._last.position(played))
+        if share is not None and self._last is not None:
+            samples = self._continued(samples, self._last.position(share * elapsed), share)
         self._last = self._with_braking(_smoothed(np.clip(samples, self._low, self._high)))
         return self._last
 
-    def _continued(self, samples: Matrix, reached: Vector) -> Matrix:
-        """Start where the controller has got to. Starting on the plan would jump ahead, and undo the slider."""
+    def _continued(self, samples: Matrix, reached: Vector, share: float) -> Matrix:
+        """Start where the controller has got to: starting on the plan would jump ahead, and undo the slider.
+
+        The arm keeps up with the plan as far as the slider's share of the speed limits allows.
+        """
         steps = np.diff(samples, axis=0) + (samples[0] - reached) * STEP / CATCH_UP_SECONDS
-        steps /= np.maximum(np.abs(steps / (self._speed * STEP)).max(axis=1, keepdims=True), 1.0)
+        steps /= np.maximum(np.abs(steps / (self._speed * STEP)).max(axis=1, keepdims=True), max(share, LEAST_SHARE))
         return np.cumsum([reached, *steps], axis=0)
 
     def _with_braking(self, motion: Trajectory) -> Trajectory:

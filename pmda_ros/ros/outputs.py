@@ -94,8 +94,8 @@ class TrajectoryOutput(Output):
             self._speed_share = min(max(percent.data / 100, 0.0), 1.0)
 
     def _messages(self, command: Command) -> list[Any]:
-        before, self._sent_at, share = self._sent_at, time.monotonic(), self._speed_share
-        trajectory = self._stream.next(command, None if share is None else share * (self._sent_at - before))
+        before, self._sent_at = self._sent_at, time.monotonic()
+        trajectory = self._stream.next(command, self._speed_share, self._sent_at - before)
         self._message.points = [
             JointTrajectoryPoint(
                 positions=to_doubles(position), velocities=to_doubles(velocity), time_from_start=_to_duration(seconds)
