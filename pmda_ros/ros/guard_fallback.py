@@ -17,7 +17,7 @@ AFTER_INPUT = ["sh", "-c", 'read -r _; exec "$@"', "sh"]
 class Fallback:
     def __init__(self, guard: str, controller: str, holding_controller: str | None) -> None:
         """`guard` and `controller` are the full names of nodes."""
-        name = f"pmda-{os.getuid()}-{os.environ.get('ROS_DOMAIN_ID', '0')}-{quote(guard, safe='')}"
+        name = f"pmda-guard-{os.getuid()}-{os.environ.get('ROS_DOMAIN_ID', '0')}-{quote(guard, safe='')}"
         self._mark = Path(tempfile.gettempdir(), name)
         self.inherited = self._mark.exists()  # a guard before this one commanded the robot, and left no stop
         self._engaged = False

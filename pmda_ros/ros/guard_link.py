@@ -10,6 +10,7 @@ from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from pmda_ros.control.commands import Command
 from pmda_ros.control.guard_orders import NO_TICKET, Order, sample, signature
+from pmda_ros.control.trajectory import SAMPLE_TIMES, STEP
 from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS, to_doubles
 from pmda_ros.tasks.task import Task
 
@@ -17,7 +18,6 @@ GUARD_NODE = "pmda_guard"
 ORDER_TOPIC = f"{GUARD_NODE}/orders"
 STATUS_TOPIC = f"{GUARD_NODE}/status"
 LONGEST_SILENCE = 1.0  # seconds without the guard's status, after which it counts as gone
-STEP, TRAJECTORY_STEPS = 0.02, 25
 
 
 class Heard(NamedTuple):
@@ -31,7 +31,7 @@ class GuardLink:
 
     def __init__(self, node: Node, task: Task, interface: str) -> None:
         self._node = node
-        self._steps = TRAJECTORY_STEPS if interface == "trajectory" else 1
+        self._steps = len(SAMPLE_TIMES) - 1 if interface == "trajectory" else 1
         self._sender, self._ticket = secrets.randbits(48), NO_TICKET
         self._heard = Heard(NO_TICKET, "is it running?", 0.0)
         self._message = Float64MultiArray()

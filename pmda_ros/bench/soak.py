@@ -1,0 +1,68 @@
+"""Over a long run through the guard, does memory grow, and are commands late?"""
+
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from rich.table import Table
+
+from pmda_ros.ros.executables import require_ros
+from pmda_ros.ros.settings import PlannerNodeSettings
+
+STATE_RATE = 1000
+GOAL_SECONDS = 1.5
+STRETCHES, GOALS = 10, 80  # 20 minutes
+PHASES = 50
+
+
+def late_commands(times: np.ndarray, period: float) -> tuple[int, int]:
+    """Return how many commands were late by a period or never sent, and how many were due.
+
+    Commands are due on a grid, and such a command leaves its period empty. The grid is the one that fits best.
+    """
+    phases = np.arange(PHASES) / PHASES
+    slots = [np.unique(np.floor((times - times[0]) / period + phase)) for phase in phases]
+    return min((int(each[-1] - each[0]) + 1 - len(each), int(each[-1] - each[0]) + 1) for each in slots)
+
+
+def resident_megabytes(pid: int) -> float:
+    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
+def run(quick: bool) -> Iterator[Table]:
+    require_ros()
+    from pmda_ros.ros.guard_rig import Rig
+    from pmda_ros.ros.onlooker import open_onlooker
+
+    stretches, goals = (2, 1) if quick else (STRETCHES, GOALS)
+    period = 1 / PlannerNodeSettings(task="any").command_rate
+    columns = ("minutes", "planner, MB", "guard, MB", "states a second", "commands due", "late", "stops")
+    table = Table(*columns, title=f"arm_reach through the guard, with a new goal every {GOAL_SECONDS:g} s")
+    totals = np.zeros(2, int)
+    with (
+        tempfile.TemporaryDirectory(prefix="pmda-") as folder,
+        open_onlooker(Rig, Path(folder), quantity="position", state_rate=STATE_RATE, publishers=1) as rig,
+    ):
+        rig.wait_for(lambda: rig.commands)
+        began = time.monotonic()
+        for _ in range(stretches):
+            times, stops, states, since = [], 0, rig.states_sent, time.monotonic()
+            rig.forget()
+            for _ in range(goals):
+                rig.send_far_goal()
+                rig.wait(GOAL_SECONDS)
+                if rig.more(rig.reports, 1)[-1].get("mode") == "stopped":
+                    stops += 1
+                    rig.resume()
+                times += [command.time for command in rig.commands]
+                rig.forget()
+            now, (late, due) = time.monotonic(), late_commands(np.array(times), period)
+            totals += late, due
+            memory = (f"{resident_megabytes(process.pid):.1f}" for process in (rig.planner, rig.guard))
+            rate = (rig.states_sent - states) / (now - since)
+            table.add_row(f"{(now - began) / 60:.1f}", *memory, f"{rate:.0f}", str(due), str(late), str(stops))
+    table.caption = f"{100 * totals[0] / totals[1]:.3f}% of commands left the guard late by a period or more."
+    yield table

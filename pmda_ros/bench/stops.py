@@ -1,0 +1,44 @@
+"""How soon after each fault is the stop sent, and how far does the arm still travel?"""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.table import Table
+
+from pmda_ros.ros.executables import require_ros
+from pmda_ros.ros.settings import PlannerNodeSettings
+
+REPEATS = 3
+MARGIN = 0.05  # seconds beyond state_timeout
+QUICK_FAULTS = ("state goes silent", "SIGKILL")
+# A robot that ignores its commands cannot be told from a slow one before the parameter following_timeout is over.
+IGNORED = "robot ignores commands for 5 s"
+
+
+def run(quick: bool) -> Iterator[Table]:
+    require_ros()
+    from pmda_ros.ros.guard_drills import FAULTS, open_drill
+
+    defaults = PlannerNodeSettings(task="any")
+    allowed = defaults.state_timeout + MARGIN
+    for quantity in ("position",) if quick else ("position", "effort"):
+        columns = ("fault", "stop, ms", f"within {1000 * allowed:.0f} ms", "speed, m/s", "travel, mm", "stays stopped")
+        table = Table(*columns, title=f"arm_reach on {quantity} commands, through the guard: the worst of each fault")
+        table.caption = (
+            "Times count from the last sound state, or the signal. Ignored commands count as detectable after "
+            f"following_timeout, {defaults.following_timeout:g} s. Speed and travel are the tool's, from the fault on."
+        )
+        with tempfile.TemporaryDirectory(prefix="pmda-") as folder, open_drill(Path(folder), quantity) as drill:
+            for fault in QUICK_FAULTS if quick else FAULTS:
+                outcomes = [drill.run(fault) for _ in range(1 if quick else REPEATS)]
+                latency = max(each.latency for each in outcomes) - (fault == IGNORED) * defaults.following_timeout
+                farthest = max(outcomes, key=lambda each: each.travel)
+                stays = all(each.at_rest and not each.late_motions for each in outcomes)
+                figures = f"{farthest.speed:.2f}", f"{1000 * farthest.travel:.1f}"
+                table.add_row(fault, f"{1000 * latency:.1f}", _yes(latency <= allowed), *figures, _yes(stays))
+        yield table
+
+
+def _yes(truth: bool) -> str:
+    return "yes" if truth else "NO"

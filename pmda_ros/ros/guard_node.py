@@ -1,0 +1,124 @@
+"""The guard: the controller's only publisher, which outlives the planner."""
+
+import gc
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock as RosClock
+from rclpy.clock import ClockType
+from rclpy.node import Node
+from std_msgs.msg import Float64MultiArray
+
+from pmda_ros.control.commands import Command, CommandMap
+from pmda_ros.control.frames import Frames
+from pmda_ros.control.guard import Guard
+from pmda_ros.control.guard_orders import NO_TICKET
+from pmda_ros.control.guard_rules import require_fallback
+from pmda_ros.control.observer import BodyObserver
+from pmda_ros.control.state import RobotState
+from pmda_ros.errors import InputError
+from pmda_ros.ros.bodies import BodyInput
+from pmda_ros.ros.clocks import plan_clock
+from pmda_ros.ros.controller_check import check_controller
+from pmda_ros.ros.geometry import tf_lookup
+from pmda_ros.ros.guard_fallback import Fallback
+from pmda_ros.ros.guard_link import GUARD_NODE, ORDER_TOPIC, STATUS_TOPIC
+from pmda_ros.ros.joint_states import JointStateInput
+from pmda_ros.ros.outputs import open_output
+from pmda_ros.ros.parameters import declare_table, given_parameters
+from pmda_ros.ros.refusals import Refusals
+from pmda_ros.ros.settings import PlannerNodeSettings, read_parameters
+from pmda_ros.ros.signals import ExitRequest
+from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS
+
+REPORT_PERIOD = 0.1  # seconds
+
+
+class GuardNode(Node):
+    """It takes the planner's parameters, so that one file serves both."""
+
+    def __init__(self, _: ExitRequest) -> None:
+        super().__init__(GUARD_NODE)
+        settings, task = read_parameters(PlannerNodeSettings, given_parameters(self))
+        if settings.dry_run:
+            raise InputError("parameter dry_run: a dry run commands nothing, so it has no guard")
+        require_fallback(task)
+        robot, interface = task.spec.robot, settings.command_interface
+        commands = CommandMap(task.actuators, settings.command_joints or robot.joints)
+        declare_table(self, settings, {"command_joints": commands.names})
+        self._output = open_output(self, interface, task, commands, settings.controller)
+        self._check = check_controller(self, interface, task, commands, settings.controller)
+        controller = settings.controller and self.resolve_topic_name(settings.controller, only_expand=True)
+        self._fallback = Fallback(self.get_fully_qualified_name(), controller, robot.holding_controller)
+        self._state = state = RobotState(task, plan_clock(self), settings.state_timeout)
+        self._guard = Guard(task, state, 1 / settings.command_rate, self._send, self._fallback.inherited)
+        JointStateInput(self, state)
+        frames = Frames(task, state, tf_lookup(self) if task.bodies else None)
+        refusals = Refusals(lambda reason: self.get_logger().warning(reason))
+        for body in task.bodies:
+            BodyInput(self, body, BodyObserver(task, body, state, frames), refusals)
+        self._announced = ("", NO_TICKET)
+        self._status = self.create_publisher(DiagnosticStatus, STATUS_TOPIC, OUTPUT_QOS)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", OUTPUT_QOS)
+
+    def start(self) -> None:
+        steady = RosClock(clock_type=ClockType.STEADY_TIME)
+        self.create_subscription(Float64MultiArray, ORDER_TOPIC, self._take_order, INPUT_QOS)
+        self.create_timer(self._guard.period, self._tick, clock=steady)
+        self.create_timer(REPORT_PERIOD, self._report, clock=steady)
+        gc.freeze()  # keeps full collections short
+
+    def destroy_node(self) -> None:
+        if self._guard.close(self._spin_for) and not self._check.objection:
+            self._fallback.left_safe()
+        self._output.close()
+        super().destroy_node()
+
+    def _spin_for(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while self.executor and (left := until - time.monotonic()) > 0:
+            self.executor.spin_once(left)
+
+    def _take_order(self, message: Float64MultiArray) -> None:
+        self._guard.take(" ".join(each.label for each in message.layout.dim), message.data)
+
+    def _send(self, command: Command) -> None:
+        if not self._check.objection:  # a position that is read as a torque is no stop
+            self._fallback.engage()
+            self._output.send(command)
+
+    def _tick(self) -> None:
+        guard = self._guard
+        if self._check.objection and not guard.reason:
+            guard.trip(self._check.objection)
+        guard.tick()
+        if (news := (self._describe()[1], guard.ticket)) != self._announced:
+            if news[0] != self._announced[0]:
+                self.get_logger().info(news[0])
+            self._announced = news
+            self._report()
+
+    def _describe(self) -> tuple[str, str]:
+        """Return the mode, and the same with its reason."""
+        guard = self._guard
+        if self._check.objection:
+            mode, reason = "refusing" if self._check.refused else "waiting", self._check.objection
+        elif guard.ticket == NO_TICKET:
+            mode, reason = "waiting", f"no state yet for {', '.join(self._state.missing())}"
+        else:
+            mode, reason = "stopped" if guard.reason else "relaying", guard.reason
+        return mode, f"{mode}: {reason}" if reason else mode
+
+    def _report(self) -> None:
+        mode, message = self._describe()
+        if mode == "relaying":
+            level = DiagnosticStatus.OK
+        else:
+            level = DiagnosticStatus.ERROR if self._guard.engaged or mode == "refusing" else DiagnosticStatus.WARN
+        ticket = NO_TICKET if self._check.objection else self._guard.ticket
+        values = [KeyValue(key="guard", value=mode), KeyValue(key="ticket", value=str(ticket))]
+        status = DiagnosticStatus(level=level, name=self.get_fully_qualified_name(), message=message, values=values)
+        self._status.publish(status)
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)

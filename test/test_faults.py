@@ -1,0 +1,126 @@
+"""Faults on real processes and topics: the stop reaches the controller, and no motion command follows it."""
+
+import os
+import signal
+
+import mujoco
+import numpy as np
+import pytest
+from ros_harness import open_probe, pmda
+
+from pmda_ros.ros.guard_drills import FAULTS, open_drill
+
+pytestmark = [pytest.mark.ros, pytest.mark.xdist_group("faults")]
+
+PATIENT = {"state_timeout": 0.4}  # keeps a busy computer from causing a stop
+REASONS = {
+    "state goes silent": "stale state for shoulder_pan_joint",
+    "one publisher of two goes silent": "stale state for wrist_1_joint",
+    "NaN in the state": "shoulder_pan_joint",
+    "cost function returns NaN": "planner fault",
+    "robot ignores commands for 5 s": "follow",
+    "SIGSTOP, then SIGCONT": "stopped",
+    "Ctrl-C": "the planner fell silent",
+    "SIGTERM": "the planner fell silent",
+    "SIGKILL": "the planner fell silent",
+    "SIGKILL of the guard": "the guard is",
+}
+
+
+def assert_stopped(outcome):
+    assert outcome.reason.startswith("stopped")
+    assert outcome.late_motions == 0
+    assert outcome.at_rest
+
+
+@pytest.fixture(scope="class")
+def arm(tmp_path_factory):
+    with open_drill(tmp_path_factory.mktemp("arm"), "position", **PATIENT) as drill:
+        yield drill
+
+
+class TestPositionArm:
+    @pytest.mark.parametrize("fault", FAULTS)
+    def test_a_fault_stops_the_arm_until_it_is_resumed(self, arm, fault):
+        outcome = arm.run(fault)
+        assert_stopped(outcome)
+        assert REASONS[fault] in outcome.reason
+        assert outcome.stops[-1].values == pytest.approx(arm.plant.data.qpos, abs=0.01)
+        if fault.startswith("robot ignores"):
+            assert outcome.travel < 0.01  # it does not leap to old setpoints when it obeys again
+
+
+def test_an_effort_arm_is_never_left_pushing(tmp_path, monkeypatch):
+    # ros2_control cannot be assumed here, so this ros2 only writes down what it is asked.
+    asked, ros2 = tmp_path / "asked", tmp_path / "ros2"
+    ros2.write_text(f'#!/bin/sh\necho "$@" >> {asked}\n')
+    ros2.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    holding = {"robot.holding_controller": "hold", "controller": "probe"}
+    switch = "control switch_controllers --deactivate probe --activate hold --strict -c /sim/controller_manager"
+    with open_drill(tmp_path, "effort", **PATIENT, **holding) as arm:
+
+        def assert_carries_only_its_weight():
+            at_rest = arm.task.start(None)
+            at_rest.qpos[:] = arm.plant.data.qpos
+            mujoco.mj_forward(arm.task.model, at_rest)
+            assert arm.commands[-1].values == pytest.approx(at_rest.qfrc_bias - at_rest.qfrc_passive, abs=1.0)
+
+        assert_stopped(arm.run("SIGSTOP, then SIGCONT"))
+        assert_carries_only_its_weight()
+        assert switch not in asked.read_text()
+
+        # With the planner gone too, only the guard's mark tells its successor that a torque is being held.
+        arm.get_moving()
+        for process in (arm.planner, arm.guard):
+            process.kill()
+            process.wait()
+        arm.ignoring = True  # or the held torque would fling it about in the meantime
+        arm.wait_for(lambda: switch in asked.read_text())
+        arm.start_guard()
+        assert "restarted" in arm.wait_for_guard("stopped")
+        arm.more(arm.commands, 10)
+        assert_carries_only_its_weight()
+
+        arm.ignoring = False
+        arm.get_moving()
+        arm.guard.send_signal(signal.SIGTERM)
+        arm.wait_for(lambda: arm.guard.poll() is not None and asked.read_text().count(switch) == 2)
+        arm.wait_for_report(mode="stopped")
+        assert arm.guard.returncode == 0
+        assert_carries_only_its_weight()
+        assert not list(tmp_path.glob("pmda-guard-*"))
+
+
+def test_a_paused_or_reset_simulator_resumes_by_itself(tmp_path):
+    shared = {"task": "arm_reach", "use_sim_time": True, **PATIENT}
+    with open_probe(tmp_path) as probe:
+        simulator = probe.start("simulator", task="arm_reach")
+        probe.start("guard", **shared)
+        probe.wait_for_guard("stopped")
+        probe.drain()
+        assert not probe.commands
+        probe.start("planner", autostart=True, guarded=True, **shared)
+
+        def wait_for_motion():
+            probe.wait_for_report(mode="running")
+            probe.wait_for(lambda: np.abs(probe.more(probe.states, 1)[-1].velocity).max() > 0.2)
+
+        wait_for_motion()
+        simulator.send_signal(signal.SIGSTOP)
+        try:
+            probe.wait_for_report(mode="waiting")
+            assert len({tuple(command) for command in probe.more(probe.commands, 30)[10:]}) == 1
+        finally:
+            simulator.send_signal(signal.SIGCONT)
+        wait_for_motion()
+        assert probe.trigger("pmda_simulator/reset").success
+        probe.wait_for_report(goal_reached="True")
+        assert "stopped" not in {report.get("mode") for report in probe.reports}
+
+
+def test_an_effort_robot_without_a_fallback_is_refused(tmp_path):
+    with open_probe(tmp_path) as probe:
+        result = pmda("guard", "--ros-args", "-p", "task:=cartpole", env=probe.environment)
+    assert result.returncode == 2
+    assert "robot.holding_controller or robot.drive_watchdog" in result.stderr
