@@ -66,3 +66,9 @@ def test_under_a_speed_slider_the_setpoint_never_jumps_and_keeps_to_its_share(sh
         assert np.allclose(new.positions[0], CubicHermiteSpline(*last)(share * period))
     speed = (sent[-1].positions[0] - sent[-2].positions[0]) / period
     assert np.allclose(speed, min(share, 0.9) * SPEED)
+
+
+def test_after_a_silence_the_old_setpoint_is_not_gone_back_to():
+    stream = TrajectoryStream(TASK, COMMANDS)
+    stream.next(Command(np.zeros(6)), 0.3, 0.01)
+    assert np.allclose(stream.next(moving(np.ones(6), 0.0), 0.3, 5.0).positions, 1.0)

@@ -11,10 +11,11 @@ from pmda_ros.tasks.channels import RAMP_SECONDS
 from pmda_ros.tasks.task import Task
 
 STEP = 0.02  # seconds between samples of the plan
-SAMPLE_TIMES = np.arange(5) * STEP
+SAMPLE_TIMES: Vector = np.arange(5, dtype=np.float64) * STEP
 SHORTEST_SEGMENT = 0.001  # seconds
 CATCH_UP_SECONDS = 0.1  # in which a slowed robot is steered back to the plan
 LEAST_SHARE = 0.01
+LONGEST_GAP = 0.5  # seconds; after more, something else may have moved the arm
 
 
 class Trajectory(NamedTuple):
@@ -62,7 +63,7 @@ class TrajectoryStream:
             self._last = Trajectory(SAMPLE_TIMES[:2], np.array([start, start]), np.zeros((2, len(start))))
             return self._last
         samples = np.array([start, *(self._commands.to_command(command.ahead(time)) for time in SAMPLE_TIMES[1:])])
-        if share is not None and self._last is not None:
+        if share is not None and self._last is not None and elapsed < LONGEST_GAP:
             samples = self._continued(samples, self._last.position(share * elapsed), share)
         self._last = self._with_braking(_smoothed(np.clip(samples, self._low, self._high)))
         return self._last

@@ -3,6 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 from builtin_interfaces.msg import Duration
@@ -94,6 +95,9 @@ class TrajectoryOutput(Output):
             self._speed_share = min(max(percent.data / 100, 0.0), 1.0)
 
     def _messages(self, command: Command) -> list[Any]:
+        if self._slider and self._speed_share is None and command.ahead:
+            warning = f"nothing has come on {self._slider.topic_name}, so the speed slider has no effect"
+            self._node.get_logger().warning(warning, throttle_duration_sec=5.0)
         before, self._sent_at = self._sent_at, time.monotonic()
         trajectory = self._stream.next(command, self._speed_share, self._sent_at - before)
         self._message.points = [
@@ -127,7 +131,7 @@ class TwistStampedOutput(TwistOutput):
         return [message]
 
 
-COMMAND_OUTPUTS = {
+COMMAND_OUTPUTS: dict[str, Callable[[Node, str, Task, CommandMap], Output]] = {
     "array": ArrayOutput,
     "trajectory": TrajectoryOutput,
     "joint_state": JointStateOutput,
@@ -139,8 +143,7 @@ COMMAND_OUTPUTS = {
 
 def open_output(node: Node, interface: str, task: Task, commands: CommandMap, controller: str = "") -> Output:
     interface = choose_interface(interface, task)
-    output: Output = COMMAND_OUTPUTS[interface](node, command_topic(node, interface, controller), task, commands)
-    return output
+    return COMMAND_OUTPUTS[interface](node, command_topic(node, interface, controller), task, commands)
 
 
 def _to_duration(seconds: float) -> Duration:
