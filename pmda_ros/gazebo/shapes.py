@@ -34,7 +34,7 @@ def collides(model: mujoco.MjModel, geom: int) -> bool:
 
 def add_shapes(link: Element, model: mujoco.MjModel, body: int, folder: Path) -> None:
     """Meshes are written into the folder."""
-    for geom in np.flatnonzero((model.geom_bodyid == body) & np.isin(model.geom_type, list(SHAPES))):
+    for geom in np.flatnonzero((model.geom_bodyid == body) & np.isin(model.geom_type, list(SHAPES))).tolist():
         material = model.geom_matid[geom]
         colour = model.mat_rgba[material] if material >= 0 else model.geom_rgba[geom]
         parts = {"visual": {"material": {"ambient": colour, "diffuse": colour}}}

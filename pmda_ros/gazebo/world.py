@@ -80,7 +80,7 @@ def _add_joint(robot: Element, task: Task, body: int, ends: dict[str, Any]) -> N
         add(robot, "joint", ends, name=f"{ends['child']}_weld", type="fixed")
         return
     damping, effort = model.dof_damping[dof], _effort_limit(task, joint)
-    for control in np.flatnonzero(task.actuators.joint == joint):
+    for control in np.flatnonzero(task.actuators.joint == joint).tolist():
         if task.actuators.kind[control] == "position":
             # Gazebo's derivative gain is explicit and acts on the setpoint too; its joint damping does as MuJoCo's kv.
             # A limit would then bound the spring alone, and with it the speed.
