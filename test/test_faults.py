@@ -10,7 +10,7 @@ from ros_harness import open_probe, pmda
 
 from pmda_ros.ros.guard_drills import FAULTS, open_drill
 
-pytestmark = [pytest.mark.ros, pytest.mark.xdist_group("faults")]
+pytestmark = pytest.mark.ros
 
 PATIENT = {"state_timeout": 0.4}  # keeps a busy computer from causing a stop
 REASONS = {

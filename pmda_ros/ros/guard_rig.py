@@ -113,11 +113,9 @@ class Rig(Onlooker):
             measured.positions[0] = np.nan
         elif not self.silent:
             self.state_sent, self.states_sent = now, self.states_sent + 1
-        for index, (publisher, state, share) in enumerate(
-            zip(self._publishers, self._states, self._shares, strict=True)
-        ):
+        for index, (state, share) in enumerate(zip(self._states, self._shares, strict=True)):
             if index not in self.silent:
                 state.header.stamp = to_stamp(now)
                 state.position = to_doubles(measured.positions[share])
                 state.velocity = to_doubles(measured.velocities[share])
-                publisher.publish(state)
+                self._publishers[index].publish(state)

@@ -35,7 +35,8 @@ class Onlooker:
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
         self._goal_publisher = self.node.create_publisher(PoseStamped, f"{PLANNER_NODE}/goal", DEPTH)
-        self.node.create_subscription(DiagnosticArray, "diagnostics", self._take_report, DEPTH)
+        for topic in ("diagnostics", "/diagnostics"):  # a simulation's, and a real robot's
+            self.node.create_subscription(DiagnosticArray, topic, self._take_report, DEPTH)
 
     def start(self, executable: str, **parameters: Any) -> subprocess.Popen[bytes]:
         return self._resources.enter_context(start_node(executable, parameters, self._folder, self.environment))
