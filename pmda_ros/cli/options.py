@@ -76,6 +76,8 @@ def run_options(arguments: argparse.Namespace) -> RunOptions:
         section, _, rest = key.partition(".")
         if section in ("node", "sim"):
             sections[section][rest] = value
+        elif key == "command_interface":
+            sections["node"][key] = value
         else:
             sections["overrides"][f"planner.{key}" if key in PlannerSettings.model_fields else key] = value
     given = {name: value for name in FLAGS if (value := getattr(arguments, name, None)) is not None}

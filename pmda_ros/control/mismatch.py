@@ -27,6 +27,7 @@ LEAST_PACE = 0.1
 class Mismatch:
     def __init__(self, task: Task, channels: Channels) -> None:
         self._model = model = copy.copy(task.planning_model)
+        model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST  # `discrete` gives no instant's acceleration
         self._bound = task.spec.compensation * _strengths(task)
         self.force = np.zeros(model.nv)  # to add to qfrc_applied
         self.pace = 1.0  # the share of their speed limits that setpoints may use

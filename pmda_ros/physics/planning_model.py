@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from pydantic import Field
 
-from pmda_ros.native.record import Matrix
+from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.library import INTEGRATION
 from pmda_ros.table import Table
@@ -18,12 +18,13 @@ MOST_STEPS = 5000
 PROBES = 5
 PROBE_STEPS = 12  # of the coarsest model
 PROBE_STRENGTH = 0.15  # of each control's half-range
+LEAST_MOTION = (1e-6, 1e-3)  # of the joints and of the geoms
 TOLERATED_ERROR = 0.25  # of the distance moved
 
 
 class SolverSettings(Table):
     integrator: Literal["euler", "implicit", "implicitfast", "discrete"] | None = Field(
-        None, description="Default: `implicitfast`, or `discrete` if the model uses it."
+        None, description="Default: `implicitfast`, or `discrete` if the model uses it or only that predicts well."
     )
     iterations: int = Field(20, ge=1, le=1000, description="The most solver iterations per step.")
     tolerance: float = Field(1e-4, ge=0, le=1, description="The solver's tolerance.")
@@ -43,33 +44,36 @@ def planning_model(model: mujoco.MjModel, timestep: float, solver: SolverSetting
     return cheap
 
 
-def choose_timestep(
+def coarsest_good_model(
     model: mujoco.MjModel,
     actuators: Actuators,
     start: mujoco.MjData,
     horizon: float,
     period: float,
     solver: SolverSettings,
-) -> float:
-    """Return a step near horizon / 50 that fits the period, halved until the predictions are good."""
+) -> mujoco.MjModel:
+    """Return a model whose step is near horizon / 50 and fits the period, halved until the predictions are good."""
     ratio = horizon / STEPS_PER_HORIZON / period
     timestep = period * round(ratio) if ratio >= 1 else period / round(1 / ratio)
     finest = max(model.opt.timestep, horizon / MOST_STEPS)
     duration = PROBE_STEPS * timestep
     while timestep > finest:
-        if (
-            prediction_error(model, planning_model(model, timestep, solver), actuators, start, duration)
-            < TOLERATED_ERROR
-        ):
-            return timestep
+        # Only `discrete` lets the contact solver see a stiff servo; without it a wheel may push the wrong way.
+        for integrator in (solver.integrator, solver.integrator or "discrete"):
+            cheap = planning_model(model, timestep, solver.model_copy(update={"integrator": integrator}))
+            if prediction_error(model, cheap, actuators, start, duration) < TOLERATED_ERROR:
+                return cheap
         timestep /= 2
-    return float(min(finest, horizon))
+    return planning_model(model, float(min(finest, horizon)), solver)
 
 
 def prediction_error(
     model: mujoco.MjModel, cheap: mujoco.MjModel, actuators: Actuators, start: mujoco.MjData, duration: float
 ) -> float:
-    """Return how far the models end apart under the same random controls, as a share of the distance moved."""
+    """Return how far the models end apart under the same random controls, as a share of the distance moved.
+
+    It is the worse of the joints' and the geoms' errors: wheels can turn as predicted while their base does not.
+    """
     random = np.random.default_rng(0)
     reach = PROBE_STRENGTH * (actuators.high - actuators.low) / 2
     for control in (c for c, kind in enumerate(actuators.kind) if kind == "position"):
@@ -84,8 +88,8 @@ def prediction_error(
         if predicted is None:
             return math.inf
         if true is not None:
-            errors.append(_apart(model, true, predicted) / (_apart(model, true, start) + 1e-6))
-    return float(np.median(errors)) if errors else math.inf
+            errors.append(_apart(model, true, predicted) / (_apart(model, true, start) + LEAST_MOTION))
+    return float(np.median(errors, axis=0).max()) if errors else math.inf
 
 
 def copy_state(source: mujoco.MjData, model: mujoco.MjModel, target: mujoco.MjData) -> None:
@@ -104,7 +108,9 @@ def _end_pose(model: mujoco.MjModel, start: mujoco.MjData, ctrls: Matrix, durati
     return None if data.warning.number.any() else data
 
 
-def _apart(model: mujoco.MjModel, first: mujoco.MjData, second: mujoco.MjData) -> float:
+def _apart(model: mujoco.MjModel, first: mujoco.MjData, second: mujoco.MjData) -> Vector:
     difference = np.zeros(model.nv)
     mujoco.mj_differentiatePos(model, difference, 1.0, first.qpos, second.qpos)
-    return float(np.linalg.norm(difference))
+    for data in (first, second):
+        mujoco.mj_kinematics(model, data)
+    return np.array([np.linalg.norm(difference), np.linalg.norm(first.geom_xpos - second.geom_xpos)])

@@ -15,7 +15,7 @@ from pmda_ros.physics.drives import Drives
 from pmda_ros.physics.model_file import load_model
 from pmda_ros.physics.names import find, is_scalar_joint, joint_span
 from pmda_ros.physics.packages import resolve_path
-from pmda_ros.physics.planning_model import STEPS_PER_HORIZON, choose_timestep, planning_model
+from pmda_ros.physics.planning_model import STEPS_PER_HORIZON, coarsest_good_model, planning_model
 from pmda_ros.table import validate
 from pmda_ros.tasks.bodies import observed_bodies
 from pmda_ros.tasks.costs import CostTerms
@@ -92,10 +92,12 @@ class Task:
     @functools.cached_property
     def planning_model(self) -> mujoco.MjModel:
         spec = self.spec
-        timestep = spec.timestep or choose_timestep(
-            self.model, self.actuators, self.start(None), spec.horizon, spec.period, spec.solver
-        )
-        model = planning_model(self.model, timestep, spec.solver)
+        if spec.timestep:
+            model = planning_model(self.model, spec.timestep, spec.solver)
+        else:
+            model = coarsest_good_model(
+                self.model, self.actuators, self.start(None), spec.horizon, spec.period, spec.solver
+            )
         if self.limits.forbids_all:
             # The cost keeps every pair apart, so MuJoCo need not test them a second time.
             model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
