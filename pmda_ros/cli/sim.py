@@ -1,6 +1,5 @@
 """pmda sim: the planner and the simulator as two processes, in real time over ROS 2."""
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -18,13 +17,11 @@ from pmda_ros.errors import InputError
 from pmda_ros.ros import executables
 from pmda_ros.ros.domain import private_domain
 from pmda_ros.ros.planner_setup import PlannerSetup
-from pmda_ros.ros.settings import SIMULATION_NAMESPACE, SimulatorSettings, read_parameters, to_parameter
+from pmda_ros.ros.processes import as_parameters, start_node
+from pmda_ros.ros.settings import SimulatorSettings, read_parameters
 from pmda_ros.tasks.task import Task
 
-REMAPPINGS = [f"__ns:=/{SIMULATION_NAMESPACE}", "/clock:=clock", "/diagnostics:=diagnostics"]
-LOG_FORMAT = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{name}: {message}"}
 LONGEST_START = 600.0  # seconds, compiling on a slow computer included
-LONGEST_EXIT = 5.0
 POLL_PERIOD = 0.03
 
 
@@ -54,10 +51,6 @@ def node_parameters(task: Task, options: RunOptions) -> tuple[dict[str, Any], di
     return as_parameters(shared | planner | options.node), as_parameters(shared | simulator | options.sim)
 
 
-def as_parameters(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: to_parameter(value) for name, value in values.items()}
-
-
 @contextmanager
 def run_nodes(nodes: Mapping[str, dict[str, Any]], timeout: float) -> Iterator[Path]:
     """Run a simulator and then a planner, given as parameters by executable, and yield the simulator's result file."""
@@ -70,29 +63,6 @@ def run_nodes(nodes: Mapping[str, dict[str, Any]], timeout: float) -> Iterator[P
         ):
             _wait_for(result_file, {"simulator": one, "planner": other}, timeout)
         yield result_file
-
-
-@contextmanager
-def start_node(
-    executable: str, parameters: Mapping[str, Any], folder: Path, environment: Mapping[str, str]
-) -> Iterator[subprocess.Popen[bytes]]:
-    """Run a node in the simulation's namespace. It ends with the block, or with this process if that is killed."""
-    parameter_file = folder / f"{executable}.yaml"
-    parameter_file.write_text(json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False), "utf-8")
-    command = [sys.executable, "-m", executables.__name__, executable, "--ros-args", "--disable-external-lib-logs"]
-    command += ["--params-file", str(parameter_file), *(part for rule in REMAPPINGS for part in ("-r", rule))]
-    # In a session of its own, a node does not get the terminal's Ctrl-C, so the planner always ends first.
-    with subprocess.Popen(
-        command, env={**LOG_FORMAT, **environment}, stdin=subprocess.PIPE, stdout=2, start_new_session=True
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-            try:
-                process.wait(LONGEST_EXIT)
-            except subprocess.TimeoutExpired:
-                process.kill()
 
 
 def _wait_for(result_file: Path, nodes: Mapping[str, subprocess.Popen[bytes]], timeout: float) -> None:

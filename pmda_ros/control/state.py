@@ -141,10 +141,6 @@ class RobotState:
         now = time.monotonic()
         return {source.name: now - arrival.arrived for source, arrival in self._arrivals()}
 
-    def body_ages(self) -> dict[str, float]:
-        now = time.monotonic()
-        return {body.name: now - self._readings[self._index_of(body)].arrival.arrived for body in self._bodies}
-
     def paused(self) -> bool:
         """Tell a paused simulator, whose clock fell silent with its state, from a source that failed."""
         return all(
