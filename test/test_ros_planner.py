@@ -1,5 +1,6 @@
 """The planner node as a process, with the probe as its robot."""
 
+import math
 import signal
 
 import pytest
@@ -7,6 +8,8 @@ from ros_harness import open_probe, pmda
 
 from pmda_ros import load_task
 from pmda_ros.control.state import measured_joints
+from pmda_ros.control.supervisor import AWAITING_START
+from pmda_ros.ros.markers import read_paths
 from pmda_ros.search.settings import PLANNER_NAMES
 
 pytestmark = pytest.mark.ros
@@ -73,6 +76,8 @@ def test_stale_state_stops_until_resumed(probe, pose):
     start_moving(probe, pose)
     probe.pose = {name: position for name, position in pose.items() if name != "elbow_joint"}
     assert probe.wait_for_report(mode="stopped")["reason"] == "stale state for elbow_joint"
+    refusal = probe.trigger("pmda_planner/resume")
+    assert (refusal.success, refusal.message) == (False, "stale state for elbow_joint")
     probe.pose = pose
     assert_stays_stopped(probe, pose)
 
@@ -80,6 +85,54 @@ def test_stale_state_stops_until_resumed(probe, pose):
     wait_for_motion(probe, pose)
     assert probe.trigger("pmda_planner/stop").success
     assert_stays_stopped(probe, pose)
+
+
+def test_the_robot_awaits_a_start_or_a_new_goal(probe, pose):
+    probe.pose = pose
+    probe.start_planner("arm_reach", await_start=True)
+    probe.wait_for_report(reason=AWAITING_START.reason)
+    probe.more(probe.commands, 20)
+    assert all(holds(command, pose) for command in probe.commands)
+    assert probe.trigger("pmda_planner/start").success
+    wait_for_motion(probe, pose)
+
+    assert probe.trigger("pmda_planner/stop").success
+    probe.send_goal("base_link", (0.3, 0.3, 0.5))
+    probe.wait_for_report(goal="[0.3, 0.3, 0.5]")
+    assert not probe.trigger("pmda_planner/start").success
+    assert probe.trigger("pmda_planner/resume").success
+    probe.wait_for_report(reason=AWAITING_START.reason)
+    assert_stays_stopped(probe, pose)
+    probe.send_goal("base_link", (0.3, -0.3, 0.5))
+    wait_for_motion(probe, pose)
+    report = probe.reports[-1]
+    assert int(report["commands"]) > int(report["late_commands"])
+    assert {f"state_age_ms.{name}" for name in pose} <= report.keys()
+
+
+def test_a_dry_run_plans_towards_the_goal_without_a_publisher(probe, pose):
+    probe.pose, markers = pose, probe.watch_markers()
+    probe.start_planner("arm_reach", dry_run=True, guarded=True, await_start=True, following_timeout=0.2)
+
+    def drawn_end():
+        best = read_paths(markers[-1]).best if markers else []
+        return best[-1] if len(best) else [9, 9, 9]
+
+    probe.wait_for(lambda: math.dist(drawn_end(), [0.45, 0.38, 0.2]) < 0.3)
+    assert {report["mode"] for report in probe.more(probe.reports, 5)} == {"running"}
+    topics = dict(probe.node.get_publisher_names_and_types_by_node("pmda_planner", "/sim"))
+    assert not [topic for topic in topics if "commands" in topic or "guard" in topic]
+
+
+def test_deactivation_brakes_an_effort_arm_and_leaves_it_its_weight(probe):
+    robot = {"robot.command": "effort", "robot.gravity_compensated": True, "robot.speed_scale": 0.2}
+    probe.start("simulator", task="arm_reach", **robot)
+    probe.start_planner("arm_reach", use_sim_time=True, **robot)
+    probe.wait_for(lambda: probe.states and max(map(abs, probe.states[-1].velocity)) > 0.3)
+    assert probe.transition("deactivate")
+    probe.drain()
+    assert probe.commands[-1] == pytest.approx([0] * 6, abs=1e-9)
+    assert max(map(abs, probe.states[-1].velocity)) < 0.03
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)

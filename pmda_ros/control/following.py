@@ -68,7 +68,9 @@ class Following:
             expected = forecast.data.qpos[self._places] - began
             self._ways.append((expected / self._least, (self._began - began) / self._least))
         forecast.start(measured, compensation)
-        if (ctrl := sent(measured.time)) is None:
+        # The newest state may be ahead of the newest command.
+        recent = (sent(measured.time - earlier) for earlier in (0.0, self._window / 2))
+        if (ctrl := next((each for each in recent if each is not None), None)) is None:
             self.reset()
         else:
             forecast.data.ctrl = ctrl

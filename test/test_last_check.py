@@ -1,0 +1,128 @@
+"""The last check on commands, and the watch on a robot that does not follow them."""
+
+import math
+
+import numpy as np
+import pytest
+from checked_loop import PERIOD, Rig, run_checked
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pmda_ros import load_task
+from pmda_ros.control.last_check import LastCheck, UnsafeCommandError
+from pmda_ros.control.plan import Plan, Schedule
+from pmda_ros.control.stop import Stop
+
+EFFORT = {"robot.command": "effort", "robot.gravity_compensated": False}
+VELOCITY = {"robot.command": "velocity"}
+ROUGH = {"position_noise": 0.001, "velocity_noise": 0.02, "message_loss": 0.05}
+SHELL_AT_PILLAR = 1.3 - 0.25 - 0.24  # the base's x, on the line of the first pillar
+
+
+def steady_plan(ctrl, start=0.0):
+    rows = np.tile(np.array(ctrl, float), (3, 2))
+    return Plan((Schedule(start, 1.0, rows, np.zeros(len(ctrl), bool)),), 0.0, 0, 0, 0.0)
+
+
+def refusal(task, data, ctrl, mocap_velocity=None):
+    try:
+        LastCheck(task, PERIOD).look_ahead(steady_plan(ctrl), 0.0, data, lambda _: None, 0.0, mocap_velocity)
+    except UnsafeCommandError as error:
+        return str(error)
+    return ""
+
+
+@pytest.fixture(scope="module")
+def arm_check():
+    return LastCheck(load_task("arm_reach"), PERIOD)
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(st.lists(st.floats(-1e6, 1e6), min_size=6, max_size=6), st.floats(-3.14, 3.14), st.floats(0, 5))
+def test_a_setpoint_keeps_to_its_travel_and_speed(arm_check, wanted, previous, seconds):
+    arm_check.note(np.full(6, previous), 0.0)
+    ctrl = arm_check.bounded(np.array(wanted), seconds)
+    assert (np.abs(ctrl) <= [6.2832, 6.2832, 3.1416, 6.2832, 6.2832, 6.2832]).all()
+    assert np.abs(ctrl - previous).max() <= 0.5 * 3.1416 * min(seconds, 0.1) + 1e-8
+
+
+def test_a_good_command_passes_unchanged_and_one_that_is_not_finite_is_refused(arm_check):
+    arm_check.note(np.zeros(6), 0.0)
+    assert arm_check.bounded(np.full(6, 0.015), PERIOD).tolist() == [0.015] * 6
+    for bad in (math.nan, math.inf):
+        with pytest.raises(UnsafeCommandError, match="not finite"):
+            arm_check.bounded(np.array([0, 0, bad, 0, 0, 0]), PERIOD)
+
+
+@pytest.mark.parametrize(
+    ("gap", "speed", "refused"),
+    [(1, 10, False), (0.1, 10, True), (0.01, 0, False), (0.01, -5, False), (-0.002, -5, False), (0.01, 1, True)],
+)
+def test_a_base_may_leave_an_obstacle_but_not_drive_into_it(gap, speed, refused):
+    task = load_task("mobile_base")
+    data = task.start(None)
+    data.qpos[:2] = SHELL_AT_PILLAR - gap, 0.15
+    assert refusal(task, data, [speed, speed]) == ("pillar_1 and shell would touch" if refused else "")
+
+
+@pytest.mark.parametrize(("person", "speed", "refused"), [([0, 0.6], 0, False), ([0.65, 0.45], 10, True)])
+def test_a_walking_person_counts_only_if_the_robot_moves_into_them(person, speed, refused):
+    task = load_task("mobile_base")
+    data = task.start(None)
+    data.mocap_pos[0, :2] = person
+    assert bool(refusal(task, data, [speed, speed], np.array([[0.0, -1.0, 0.0]]))) == refused
+
+
+def test_the_stop_after_a_refusal_ends_short_of_the_obstacle():
+    rig = Rig(load_task("mobile_base"))
+    task, check, plant = rig.task, LastCheck(rig.task, PERIOD), rig.plant
+    plant.data.qpos[:2] = -0.5, 0.15
+    with pytest.raises(UnsafeCommandError):  # noqa: PT012
+        while plant.time < 5:
+            now = plant.data.time
+            check.look_ahead(steady_plan([12, 12], now), now, plant.data, lambda _: None)
+            check.note(ctrl := check.bounded(np.full(2, min(25 * now, 12.0)), now), now)
+            rig.send(ctrl)
+    stop = Stop(task, rig.state, PERIOD)
+    for _ in range(100):
+        rig.send(stop.ctrl())
+        assert plant.data.qpos[0] < SHELL_AT_PILLAR
+    assert plant.data.qpos[0] > SHELL_AT_PILLAR - 0.6
+
+
+def test_a_joint_may_not_pass_its_travel_or_its_speed():
+    task = load_task("arm_reach", VELOCITY | {"allow_contact": True})
+    data = task.start(None)
+    data.qpos[5] = 6.25
+    assert refusal(task, data, [0, 0, 0, 0, 0, 1]) == "wrist_3_joint would pass the end of its travel"
+    assert not refusal(task, data, [0, 0, 0, 0, 0, -1])
+    task = load_task("arm_reach", EFFORT | {"robot.gravity_compensated": True, "allow_contact": True})
+    assert refusal(task, task.start(None), [0, 0, 0, 0, 0, 3]) == "wrist_3_joint would pass its speed limit"
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "fault"),
+    [
+        ("arm_reach", {}, "stuck_after"),
+        ("arm_reach", EFFORT, "stuck_after"),
+        ("arm_reach", VELOCITY, "deaf_after"),
+        ("mobile_base", {}, "stuck_after"),
+    ],
+)
+def test_a_robot_that_stops_following_is_noticed(name, overrides, fault):
+    outcome = run_checked(Rig(load_task(name, overrides), **ROUGH), 2, steps=600, **{fault: 0.4})
+    assert "not following" in outcome.reason
+    assert outcome.time > 0.4
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "plant"),
+    [
+        ("arm_reach", {}, {"execution_speed": 0.3}),
+        ("arm_reach", EFFORT | {"robot.lag": 0.04}, {"mass_scale": 1.2, **ROUGH}),
+        ("walker", {}, {}),
+        ("push", {}, {}),
+    ],
+)
+def test_a_slow_late_heavy_or_pushing_robot_raises_no_alarm(name, overrides, plant):
+    assert not run_checked(Rig(load_task(name, overrides), **plant), 2, steps=600).reason
