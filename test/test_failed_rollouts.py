@@ -10,7 +10,7 @@ from task_files import write_task
 from pmda_ros import Controller, PlanningError, load_task
 from pmda_ros.search.settings import PLANNER_NAMES
 
-# The target lies beyond a wall at 0.3. The passive bob keeps the motor's ctrl as the search's input.
+# The target lies beyond a wall at 0.3. With no steering, the passive bob keeps the motor's ctrl as the search's input.
 WALLED = """
 <mujoco>
   <size memory="{memory}"/>
@@ -44,7 +44,7 @@ def outcome_of_ramming(model):
 def task_that_fails_at_the_wall(folder, failure):
     """How much memory gives which failure depends on MuJoCo's version, so look for it."""
     for kilobytes in range(8, 200):
-        task = load_task(write_task(folder, walled(f"{kilobytes}K", spheres=20), timestep=0.01))
+        task = load_task(write_task(folder, walled(f"{kilobytes}K", spheres=20), timestep=0.01, steering=0))
         if outcome_of_ramming(task.planning_model) == failure:
             return task
     raise AssertionError(f"no arena size gives a MuJoCo {failure}")
@@ -59,13 +59,15 @@ def task(request, tmp_path_factory):
             f'<tendon><fixed stiffness="1e12" springlength="-9 {WALL_AT}"><joint joint="x" coef="1"/></fixed></tendon>'
         )
         xml = walled(wall='contype="0" conaffinity="0"').replace("<actuator>", f"{spring}<actuator>")
-        return load_task(write_task(folder, xml, timestep=0.01))
+        return load_task(write_task(folder, xml, timestep=0.01, steering=0))
     if request.param == "cost":
         (folder / "own.py").write_text(
             f"def reach(qpos, qvel, ctrl, sensordata, params):\n    return qpos[0 if qpos[0] < {WALL_AT} else 99] - 1\n"
         )
         xml = walled(wall='contype="0" conaffinity="0"')
-        return load_task(write_task(folder, xml, timestep=0.01, costs={"reach": {"function": "own.py:reach"}}))
+        return load_task(
+            write_task(folder, xml, timestep=0.01, steering=0, costs={"reach": {"function": "own.py:reach"}})
+        )
     return task_that_fails_at_the_wall(folder, request.param)
 
 

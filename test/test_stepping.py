@@ -60,15 +60,15 @@ def test_the_states_of_the_best_path_are_those_of_mj_step(task, name):
     data, own_data = task.start(0, model), mujoco.MjData(model)
     data.mocap_pos += 0.1
     problem = robot_problem(task, channels_of(task), own_data, 0)
-    rows = np.zeros((len(problem.reference) + 1, 2 * model.nu + 3))
-    rows[:, model.nu : -3] = data.ctrl
+    rows = np.zeros((len(problem.reference) + 1, problem.channels.row_size))
+    rows[:, model.nu : 2 * model.nu] = data.ctrl
     begin_plan(problem, data._address, rows, 0.0, True)
     path = (
         Planner([problem], PlannerSettings(name=name), 0).search(np.zeros((problem.depth, model.nu)), steps=3000).path
     )
     gather_trace(problem, path, rows)
     assert path.actions.any()
-    for depth, ctrls in enumerate(np.split(rows[1:, model.nu : -3], problem.boundaries[1:-1])):
+    for depth, ctrls in enumerate(np.split(rows[1:, model.nu : 2 * model.nu], problem.boundaries[1:-1])):
         for after in ctrls:
             # A ramped setpoint is traced as of the step's end, and MuJoCo reads it at the step's start.
             data.ctrl[:] = np.where(problem.channels.mode == SETPOINT_RATE, data.ctrl, after)

@@ -32,7 +32,7 @@ class Mismatch:
         self.force = np.zeros(model.nv)  # to add to qfrc_applied
         self.pace = 1.0  # the share of their speed limits that setpoints may use
         self._lag_per_force = np.zeros(model.nv)  # in tolerated lags
-        for control in np.flatnonzero((channels.mode == SETPOINT_RATE) & (task.actuators.joint >= 0)):
+        for control in np.flatnonzero((channels.mode == SETPOINT_RATE) & (task.actuators.joint >= 0)).tolist():
             # Without its force limit, the force of a servo tells its distance from the setpoint.
             model.jnt_actfrclimited[task.actuators.joint[control]] = False
             model.actuator_forcelimited[task.actuators.actuator[control]] = False
