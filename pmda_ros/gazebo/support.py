@@ -22,13 +22,16 @@ def check_support(task: Task) -> None:
 
 def _obstacles(task: Task) -> Iterator[str]:
     model, actuators = task.model, task.actuators
+    # A servo hides the missing inertia, and those derived for a URDF always have some.
+    servoed = actuators.joint[np.isin(actuators.kind, ["position", "velocity"])]
     for joint, name in enumerate(joint_names(model)):
+        rotor = model.dof_armature[model.jnt_dofadr[joint]]
         if not is_scalar_joint(model, joint):
             yield f"joint {name!r} is neither a hinge nor a slide"
         elif not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
             yield f"joint {name!r} cannot name a topic"
-        elif model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_SLIDE and model.dof_armature[model.jnt_dofadr[joint]]:
-            yield f"slide {name!r} has armature"
+        elif model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_SLIDE and rotor and joint not in servoed:
+            yield f"slide {name!r} has armature and no servo"
     for body, name in enumerate(names_of(model, "body")):
         if model.body_jntnum[body] > 1:
             yield f"body {name!r} has several joints"

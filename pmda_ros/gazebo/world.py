@@ -65,7 +65,7 @@ def _add_inertial(link: Element, model: mujoco.MjModel, body: int) -> None:
     axes = np.empty((3, 3))
     mujoco.mju_quat2Mat(axes.reshape(9), model.body_iquat[body])
     inertia = axes * np.maximum(model.body_inertia[body], LEAST_INERTIA) @ axes.T
-    if model.body_jntnum[body]:
+    if model.body_jntnum[body] and model.jnt_type[model.body_jntadr[body]] == mujoco.mjtJoint.mjJNT_HINGE:
         # Gazebo has no armature. A massless disc on the axis is the least that gives the joint the same inertia.
         axis = model.jnt_axis[model.body_jntadr[body]]
         inertia += model.dof_armature[model.body_dofadr[body]] * (np.eye(3) + np.outer(axis, axis)) / 2
