@@ -22,7 +22,8 @@ class SteppedClock(SimulatedClock):
 class Rig:
     """A plant, and the state that the node would assemble from it."""
 
-    def __init__(self, task, timeout=10, **plant):
+    def __init__(self, task, timeout=10, velocities=True, **plant):
+        self._velocities = velocities
         self.task, self.plant, self.clock = task, Plant(task, PlantSettings(**plant)), SteppedClock()
         self.state = RobotState(task, self.clock, timeout)
         self.observe()
@@ -31,7 +32,8 @@ class Rig:
         reading, state = self.plant.measure(), self.state
         self.clock.tick(self.plant.time)
         if not reading.joints_lost or state.missing():
-            state.update(list(self.plant.joints), reading.positions, reading.velocities, self.plant.time)
+            velocities = reading.velocities if self._velocities else []
+            state.update(list(self.plant.joints), reading.positions, velocities, self.plant.time)
         for body, motion in zip(self.task.bodies, reading.bodies, strict=True):
             if motion:
                 state.update_body(body, motion, state.arrival(self.plant.time, state.timeout))

@@ -43,6 +43,10 @@ class Following:
         )
         self._servos = np.isin(kinds, ("position", "velocity"))
         self._places = task.model.jnt_qposadr[actuators.joint[controls]]
+        self._dofs = task.model.jnt_dofadr[actuators.joint[controls]]
+        # Motors on a loose base, as a walker's, go ways that no model foretells. Only standing still gives them away.
+        trees, driven = task.model.dof_treeid, np.isin(range(task.model.nv), self._dofs)
+        self._erratic = bool((np.isin(trees[self._dofs], trees[~driven]) & ~self._servos).any())
         self._names = [actuators.names[control] for control in controls]
         self._step = min(task.planning_model.opt.timestep, LONGEST_STEP)
         self._slack = task.spec.period / 2
@@ -64,9 +68,7 @@ class Following:
             return ""
         self._began = measured.qpos[self._places]
         if began is not None:
-            deque(forecast.steps(measured.time, self._step, sent), maxlen=0)
-            expected = forecast.data.qpos[self._places] - began
-            self._ways.append((expected / self._least, (self._began - began) / self._least))
+            self._compare(measured.time, self._began - began, sent)
         forecast.start(measured, compensation)
         # The newest state may be ahead of the newest command.
         recent = (sent(measured.time - earlier) for earlier in (0.0, self._window / 2))
@@ -76,12 +78,23 @@ class Following:
             forecast.data.ctrl = ctrl
         return self._verdict() if len(self._ways) == self._ways.maxlen else ""
 
+    def _compare(self, now: float, way: Vector, sent: Callable[[float], Vector | None]) -> None:
+        data = self._forecast.data
+        began, coasting = data.qpos[self._places], data.qvel[self._dofs] * (now - data.time)
+        deque(self._forecast.steps(now, self._step, sent), maxlen=0)
+        expected = data.qpos[self._places] - began
+        if self._ways:
+            # On a motor, noise in the first velocity would pass for a demand. The ways on either side of it are calmer.
+            expected += ~self._servos * ((self._ways[-1][1] * self._least + way) / 2 - coasting)
+        self._ways.append((expected / self._least, way / self._least))
+
     def _verdict(self) -> str:
         expected, measured = np.transpose(self._ways, (1, 0, 2))
         windows, demand = len(expected), np.abs(expected.sum(axis=0))
         # Noise cancels in the sum, and a demand that has only just begun does not fill the windows.
         demanded = demand.max() > windows and np.count_nonzero(np.abs(expected).max(axis=1) > 1) >= max(windows - 1, 2)
-        if demanded and (expected * measured).sum() < LEAST_PROGRESS * (expected**2).sum():
+        progress = np.linalg.norm(expected) * np.linalg.norm(measured) if self._erratic else (expected * measured).sum()
+        if demanded and progress < LEAST_PROGRESS * (expected**2).sum():
             return f"the robot is not following its commands: {self._names[demand.argmax()]} does not move as told"
         furthest = MOST_PROGRESS * expected
         stray = np.abs(measured - np.clip(measured, np.minimum(furthest, 0), np.maximum(furthest, 0))) * self._servos
