@@ -6,12 +6,14 @@ import os
 import shutil
 import sys
 import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 from visualization_msgs.msg import MarkerArray
@@ -32,6 +34,7 @@ from pmda_ros.ros.signals import ExitRequest
 from pmda_ros.ros.topics import COMMAND_TOPIC, INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, from_stamp
 
 WATCH_PERIOD = 0.05
+EVERY_STATE = QoSProfile(depth=1000)  # the verdict must see them all, even if this process is held up
 
 
 class GazeboNode(Node):
@@ -45,7 +48,9 @@ class GazeboNode(Node):
         self._data = self._task.start(self._settings.seed)
         self._joints = measured_joints(self._task.model)
         self._uncommanded = set(range(self._task.model.nu))
-        self._paused = True
+        # Gazebo may run for seconds before `gz` returns, and its states must be taken meanwhile.
+        self._background = self._resources.enter_context(ThreadPoolExecutor(1))
+        self._release: Future[None] | None = None
         self._report = Report("unknown", [], {})
 
     def start(self) -> None:
@@ -81,7 +86,8 @@ class GazeboNode(Node):
 
     def _start_judging(self) -> None:
         self._recorder = Recorder(self._task)
-        self.create_subscription(JointState, STATE_TOPIC, self._take_state, INPUT_QOS)
+        self._recorder.sample(self._data)
+        self.create_subscription(JointState, STATE_TOPIC, self._take_state, EVERY_STATE)
         self.create_subscription(DiagnosticArray, "diagnostics", self._take_diagnostics, OUTPUT_QOS)
         if self._settings.record_paths:
             self.create_subscription(MarkerArray, f"{PLANNER_NODE}/{MARKER_TOPIC}", self._take_markers, INPUT_QOS)
@@ -90,10 +96,10 @@ class GazeboNode(Node):
         self._server.check()
         if (status := self._bridge.poll()) is not None:
             raise InputError(f"the bridge to Gazebo ended with status {status}")
-        if self._paused and not self._uncommanded:
-            with self._exit_request.interrupting():
-                self._server.run()
-            self._paused = False
+        if self._release is None and not self._uncommanded:
+            self._release = self._background.submit(self._server.run)
+        if self._release and self._release.done():
+            self._release.result()  # raises if it failed
 
     def _take_command(self, control: int, message: Float64) -> None:
         self._data.ctrl[control] = message.data / self._task.actuators.unit[control]
