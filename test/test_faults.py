@@ -23,7 +23,7 @@ REASONS = {
     "Ctrl-C": "the planner fell silent",
     "SIGTERM": "the planner fell silent",
     "SIGKILL": "the planner fell silent",
-    "SIGKILL of the guard": "the guard is",
+    "SIGKILL of the guard": "stopped",  # the planner may first notice that the arm does not follow
 }
 
 

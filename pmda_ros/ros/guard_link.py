@@ -17,7 +17,7 @@ from pmda_ros.tasks.task import Task
 GUARD_NODE = "pmda_guard"
 ORDER_TOPIC = f"{GUARD_NODE}/orders"
 STATUS_TOPIC = f"{GUARD_NODE}/status"
-LONGEST_SILENCE = 1.0  # seconds without the guard's status, after which it counts as gone
+LONGEST_SILENCE = 0.5  # seconds without the guard's status, after which it counts as gone
 
 
 class Heard(NamedTuple):
