@@ -65,6 +65,14 @@ def test_an_example_closes_the_loop_and_every_message_is_accepted(tmp_path, name
     assert not getattr(robot.controller, "aborts", 0)
 
 
+def test_an_arm_whose_speed_slider_is_not_heard_stays_still(tmp_path):
+    example = Example("ur5e")
+    with open_probe(tmp_path) as probe, robot_for(probe, example) as robot:
+        start(probe, example, guarded=False, following_timeout=0.6, **{"robot.speed_slider": "elsewhere"})
+        assert "not following" in probe.wait_for_report(mode="stopped")["reason"]
+    assert robot.top_speed < 0.05
+
+
 @pytest.mark.parametrize("guarded", [False, True])
 def test_a_controller_that_takes_another_quantity_gets_nothing(tmp_path, guarded):
     example = Example("effort_arm")

@@ -81,6 +81,7 @@ class TrajectoryOutput(Output):
         super().__init__(node, JointTrajectory, [topic])
         self._stream, self._message = TrajectoryStream(task, commands), JointTrajectory(joint_names=commands.names)
         self._speed_share: float | None = None
+        self._held: Command | None = None
         self._sent_at = time.monotonic()
         slider = task.spec.robot.speed_slider
         self._slider = node.create_subscription(Float64, slider, self._take_slider, INPUT_QOS) if slider else None
@@ -95,9 +96,12 @@ class TrajectoryOutput(Output):
             self._speed_share = min(max(percent.data / 100, 0.0), 1.0)
 
     def _messages(self, command: Command) -> list[Any]:
-        if self._slider and self._speed_share is None and command.ahead:
-            warning = f"nothing has come on {self._slider.topic_name}, so the speed slider has no effect"
-            self._node.get_logger().warning(warning, throttle_duration_sec=5.0)
+        if self._slider and self._speed_share is None:
+            # Moving now would override a slider that someone has turned down.
+            if command.ahead:
+                warning = f"holding still: nothing has come on {self._slider.topic_name}"
+                self._node.get_logger().warning(warning, throttle_duration_sec=5.0)
+            command = self._held = Command(self._held.ctrl if self._held and command.ahead else command.ctrl)
         before, self._sent_at = self._sent_at, time.monotonic()
         trajectory = self._stream.next(command, self._speed_share, self._sent_at - before)
         self._message.points = [
