@@ -27,7 +27,8 @@ def run(quick: bool) -> Iterator[Table]:
         table = Table(*columns, title=f"arm_reach on {quantity} commands, through the guard: the worst of each fault")
         table.caption = (
             "Times count from the last sound state, or the signal. Ignored commands count as detectable after "
-            f"following_timeout, {defaults.following_timeout:g} s. Speed and travel are the tool's, from the fault on."
+            f"following_timeout, {defaults.following_timeout:g} s. Speed and travel are the tool's, from the fault on. "
+            "A killed guard's row is the time of its restart, with no watchdog or holding controller at work."
         )
         with tempfile.TemporaryDirectory(prefix="pmda-") as folder, open_drill(Path(folder), quantity) as drill:
             for fault in QUICK_FAULTS if quick else FAULTS:
