@@ -38,7 +38,7 @@ EVERY_STATE = QoSProfile(depth=1000)  # the verdict must see them all, even if t
 
 
 class GazeboNode(Node):
-    """Gazebo is paused, at time 0, until every joint has had a command."""
+    """Gazebo is paused, at time 0, until every joint has had a command and the judge has seen the start."""
 
     def __init__(self, exit_request: ExitRequest) -> None:
         super().__init__("pmda_gazebo", namespace=SIMULATION_NAMESPACE)
@@ -51,6 +51,7 @@ class GazeboNode(Node):
         # Gazebo may run for seconds before `gz` returns, and its states must be taken meanwhile.
         self._background = self._resources.enter_context(ThreadPoolExecutor(1))
         self._release: Future[None] | None = None
+        self._watching = not self._settings.seconds  # DDS may find the bridge seconds after the planner
         self._report = Report("unknown", [], {})
 
     def start(self) -> None:
@@ -86,7 +87,6 @@ class GazeboNode(Node):
 
     def _start_judging(self) -> None:
         self._recorder = Recorder(self._task)
-        self._recorder.sample(self._data)
         self.create_subscription(JointState, STATE_TOPIC, self._take_state, EVERY_STATE)
         self.create_subscription(DiagnosticArray, "diagnostics", self._take_diagnostics, OUTPUT_QOS)
         if self._settings.record_paths:
@@ -96,7 +96,7 @@ class GazeboNode(Node):
         self._server.check()
         if (status := self._bridge.poll()) is not None:
             raise InputError(f"the bridge to Gazebo ended with status {status}")
-        if self._release is None and not self._uncommanded:
+        if self._release is None and self._watching and not self._uncommanded:
             self._release = self._background.submit(self._server.run)
         if self._release and self._release.done():
             self._release.result()  # raises if it failed
@@ -110,6 +110,7 @@ class GazeboNode(Node):
         self._data.qpos[joints], self._data.qvel[joints] = message.position, message.velocity
         self._data.time = from_stamp(message.header.stamp)
         self._recorder.sample(self._data)
+        self._watching = True
         if self._data.time >= self._settings.seconds and not self._exit_request.made:
             self._finish()
 
