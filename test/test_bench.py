@@ -7,14 +7,20 @@ import pytest
 from pmda_ros.cli.bench import EXPERIMENTS
 from pmda_ros.cli.main import main
 
+OVER_ROS = {"stops", "soak"}
+
 
 def test_the_list_names_every_experiment(capsys):
     assert main(["bench", "--list"]) == 0
     assert set(EXPERIMENTS) <= set(capsys.readouterr().out.split())
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.ros] * (name in OVER_ROS)) for name in EXPERIMENTS]
+)
 def test_a_quick_run_prints_finite_figures(capsys, name):
+    if name in OVER_ROS:
+        pytest.importorskip("rclpy", reason="needs ROS 2, or the 'ros' extra")
     assert main(["bench", name, "--quick"]) == 0
     output = capsys.readouterr().out
     assert re.search(r"\d\.\d", output)

@@ -22,9 +22,9 @@ LAYERS = {
     "packing": 5,
     "gazebo": 5,
     "pictures": 6,
-    "bench": 7,
     "ros": 7,
-    "cli": 8,
+    "bench": 8,
+    "cli": 9,
 }
 ENTRY_POINTS = {"__init__", "__main__"}
 

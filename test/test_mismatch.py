@@ -102,7 +102,8 @@ def test_a_plan_allows_for_where_an_obstacle_will_be():
 
 
 CLIFF = """<mujoco><option timestep="0.01"/><worldbody><body><joint name="x" type="slide" axis="1 0 0"/>
-<geom size="0.1" mass="1"/></body></worldbody><actuator><velocity joint="x" kv="20" ctrlrange="-1 1"/></actuator></mujoco>"""
+<geom size="0.1" mass="1"/></body></worldbody>
+<actuator><velocity joint="x" kv="20" ctrlrange="-1 1"/></actuator></mujoco>"""
 NEAR_THE_EDGE = """
 model: cliff.xml
 horizon: 0.4

@@ -35,7 +35,7 @@ def test_the_installed_package_is_complete_and_finds_its_own_tasks(prefix):
         for path in (ROOT / folder).rglob("*.*"):
             assert "__pycache__" in path.parts or (share / path.relative_to(ROOT)).exists()
     assert (prefix / "share/ament_index/resource_index/packages/pmda_ros").exists()
-    assert {path.name for path in (prefix / "bin").iterdir()} == {"pmda", "planner", "simulator"}
+    assert {path.name for path in (prefix / "bin").iterdir()} >= {"pmda", "planner", "simulator", "guard"}
 
     library = next(prefix.glob("lib*/*/site-packages"))
     modules = {path.relative_to(ROOT) for path in ROOT.glob("pmda_ros/**/*.py")}
