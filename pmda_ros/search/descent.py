@@ -10,7 +10,7 @@ from pmda_ros.search.moves import judge_move, widen
 from pmda_ros.search.path import Path, is_better, return_between
 from pmda_ros.search.problem import DIVERGED, OK, OUT_OF_TIME, displace
 from pmda_ros.search.rollout import DROPPED, begin_trial, keep_if_best, roll_out, take_step
-from pmda_ros.search.state import Search, call_restart, call_select
+from pmda_ros.search.state import Search, call_hook, call_select
 from pmda_ros.search.tree import DEAD, NONE, ROOT, add_edge, add_node, child_by_visits
 
 LEARNING_TRIALS = 8  # before each proposal; a search that has converged spends little on its guide
@@ -136,7 +136,7 @@ def replant(search: Search) -> None:
     copy(tree.state[ROOT], search.problem.start)
     search.moves.active = search.moves.queued = False
     if search.restart:
-        call_restart(search.restart, search)
+        call_hook(search.restart, search)
     if search.select and best.value > -math.inf and not search.problem.stochastic:
         best.in_tree = 0
         _graft(search, best)

@@ -9,7 +9,7 @@ from pmda_ros.search.guide import age_guide
 from pmda_ros.search.path import copy_path, is_better
 from pmda_ros.search.problem import OK, OUT_OF_TIME
 from pmda_ros.search.rollout import begin_trial, recentre, roll_out
-from pmda_ros.search.state import BEST_PATH, CENTRE, MOST_VISITED, Search, call_iterate
+from pmda_ros.search.state import BEST_PATH, CENTRE, MOST_VISITED, Search, call_hook, call_iterate
 from pmda_ros.search.tree import NONE, ROOT, best_edge, child_by_visits, room_left
 
 UNLIMITED = 2**62
@@ -80,9 +80,9 @@ def _replay_choice(search: Search) -> None:
     search.problem.noiseless, search.moves.active = True, False
     begin_trial(search)
     roll_out(search)
-    if trial.value > -math.inf and (
-        trial.status == OK or not is_better(search.best, trial) or search.problem.stochastic
-    ):
+    # A sampler's mean may lie between two good plans, and be worse than either.
+    trusted = search.problem.stochastic or (trial.status == OK and search.choice != CENTRE)
+    if trial.value > -math.inf and (trusted or not is_better(search.best, trial)):
         copy_path(search.best, trial)
 
 
@@ -121,6 +121,8 @@ def run_search(search: Search) -> None:
             exchange_best(search)
     if not search.finished:
         search.finished = True
+        if search.conclude:
+            call_hook(search.conclude, search)
         if search.choice != BEST_PATH and search.best.value > -math.inf:
             _set_limits(search, False)
             _replay_choice(search)

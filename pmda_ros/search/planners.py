@@ -10,7 +10,7 @@ from pmda_ros.search.moves import new_moves
 from pmda_ros.search.path import new_path
 from pmda_ros.search.pmda import new_pmda
 from pmda_ros.search.problem import Problem
-from pmda_ros.search.sampling import new_predictive_sampling
+from pmda_ros.search.sampling import new_averager, new_predictive_sampling
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.state import BEST_PATH, HIGHEST_VALUE, MOST_VISITED, Search
 from pmda_ros.search.tree import bytes_per_node, check_tree_memory, new_tree
@@ -19,6 +19,8 @@ from pmda_ros.search.voot import new_voot
 PLANNERS: dict[str, Callable[[Problem, PlannerSettings, int], Search]] = {
     "pmda": new_pmda,
     "voot": new_voot,
+    "cem": new_averager,
+    "mppi": new_averager,
     "predictive_sampling": new_predictive_sampling,
 }
 CHOICES = {"best_path": BEST_PATH, "visits": MOST_VISITED, "max_q": HIGHEST_VALUE}

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from pmda_ros.errors import unknown_name
 from pmda_ros.table import Table, validate
 
-PLANNER_NAMES = ("pmda", "voot", "predictive_sampling")
+PLANNER_NAMES = ("pmda", "voot", "cem", "mppi", "predictive_sampling")
 
 
 class PlannerSettings(Table):
@@ -68,6 +68,12 @@ class PlannerSettings(Table):
     )
 
     sigma: float = Field(0.2, gt=0, le=2, description="Samplers: the noise, in half-widths of the action range.")
+    noise_ramp: float = Field(1.0, ge=0.1, le=10, description="Samplers: the last knot's noise over the first's.")
+    population: int = Field(32, ge=2, le=2048, description="cem, mppi: samples between moves of the mean.")
+    elites: float = Field(0.15, gt=0, le=1, description="cem: the share of the samples that the next are fitted to.")
+    temperature: float = Field(
+        0.2, gt=0, le=100, description="mppi: λ, as a share of the median sample's cost above the best one's."
+    )
 
     def named(self, name: str | None, usual_variant: str = "warm") -> "PlannerSettings":
         """Return the settings for another planner, or for the same one, with the variant settled."""

@@ -39,6 +39,7 @@ class Search(Record):
     iterate: int  # address: one simulation
     select: int  # address: the edge to take from a node; for planners that grow the tree
     restart: int  # address, optional: called when the tree or the search starts afresh
+    conclude: int  # address, optional: called before the plan is taken
     warm: bool
     greedy: bool  # warm on a deterministic Problem: the centre follows the best path
     keeps_rollouts: bool  # every rollout joins the tree
@@ -76,5 +77,5 @@ def call_select(address: int, search: Search, node: int, depth: int) -> int:
 
 
 @by_address
-def call_restart(address: int, search: Search) -> None:
+def call_hook(address: int, search: Search) -> None:
     raise NotImplementedError
