@@ -1,6 +1,7 @@
 """The errors that users see, and help for misspelt names."""
 
 import difflib
+import importlib.util
 from collections.abc import Iterable
 
 MOST_NAMES_SHOWN = 12
@@ -24,3 +25,10 @@ def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
     nearest = names[:MOST_NAMES_SHOWN]
     more = f" and {len(names) - len(nearest)} more" if len(names) > len(nearest) else ""
     return InputError(f"unknown {kind} {name!r}; valid names, nearest first: {', '.join(nearest)}{more}")
+
+
+def require_extra(extra: str, *libraries: str) -> None:
+    """Refuse to go on without these libraries of an optional extra. Call it before importing them."""
+    for library in libraries:
+        if importlib.util.find_spec(library) is None:
+            raise InputError(f"this needs {library}; install pmda_ros with its {extra!r} extra")

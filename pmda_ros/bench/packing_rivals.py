@@ -1,16 +1,17 @@
 """How many boxes do the trees pack, how do simple rules compare, and how does the search grow with the hall?"""
 
 import math
-import multiprocessing
 import resource
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from rich.table import Table
 
+from pmda_ros.bench.row_file import Row
+from pmda_ros.bench.runner import process_pool
+from pmda_ros.bench.session import Session
 from pmda_ros.packing.packer import Packer, PackingPlan
 from pmda_ros.packing.problem import packing_problem
 from pmda_ros.packing.task import PackingTask, load_packing
@@ -62,49 +63,66 @@ def write_hall(folder: Path, boxes: int) -> Path:
     return folder / "hall.yaml"
 
 
-def _hall_row(boxes: int, simulations: int) -> list[str]:
+def _figures(plan: PackingPlan) -> Row:
+    return {name: getattr(plan, name) for name in ("packed", "searched", "reward", "search_seconds", "elapsed")}
+
+
+def plan_row(task: str, planner: str, seed: int, deadline: float | None = None, simulations: int | None = None) -> Row:
+    return _figures(plan_once(load_packing(task), planner, seed, deadline, simulations))
+
+
+def greedy_row(task: str, seed: int) -> Row:
+    return {"packed": greedy(load_packing(task), seed)}
+
+
+def hall_row(boxes: int, simulations: int) -> Row:
+    with process_pool(1) as pool:  # a fresh process for each, since peak memory never falls
+        return pool.submit(_measure_hall, boxes, simulations).result()
+
+
+def _measure_hall(boxes: int, simulations: int) -> Row:
     with tempfile.TemporaryDirectory() as folder:
         plan = plan_once(load_packing(write_hall(Path(folder), boxes)), "voot", FIRST_SEED, simulations=simulations)
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    seconds = (plan.search_seconds, plan.elapsed - plan.search_seconds)
-    return [str(boxes), str(plan.packed), *(f"{each:.2f}" for each in seconds), f"{megabytes:.0f}"]
+    return _figures(plan) | {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
 
 
-def _rooms(seeds: range, simulations: int) -> Table:
-    task = load_packing("packing")
+def _rooms(session: Session, seeds: range, simulations: int) -> Table:
+    boxes = len(load_packing("packing").boxes)
     columns = ("planner", "all packed", "by the tree alone", "mean reward", "median search, s")
     table = Table(*columns, title=f"packing: {simulations} simulations, {len(seeds)} seeds, one thread")
     for planner in ("voot", "pmda"):
-        plans = [plan_once(task, planner, seed, simulations=simulations) for seed in seeds]
-        whole = (sum(getattr(plan, count) == len(task.boxes) for plan in plans) for count in ("packed", "searched"))
-        reward, seconds = np.mean([plan.reward for plan in plans]), np.median([plan.search_seconds for plan in plans])
+        jobs = [{"task": "packing", "planner": planner, "seed": seed, "simulations": simulations} for seed in seeds]
+        rows = session.timed_rows(plan_row, jobs, planner)
+        whole = (sum(row[count] == boxes for row in rows) for count in ("packed", "searched"))
+        reward, seconds = np.mean([row["reward"] for row in rows]), np.median([row["search_seconds"] for row in rows])
         table.add_row(planner, *map(str, whole), f"{reward:.2f}", f"{seconds:.2f}")
     return table
 
 
-def _tight(seeds: range, deadline: float) -> Table:
-    task = load_packing("packing_tight")
-    counts = {
-        label: [plan_once(task, planner, seed, deadline).packed for seed in seeds]
+def _tight(session: Session, seeds: range, deadline: float) -> Table:
+    jobs = [{"task": "packing_tight", "seed": seed} for seed in seeds]
+    methods = {
+        label: session.timed_rows(plan_row, [job | {"planner": planner, "deadline": deadline} for job in jobs], label)
         for label, planner in (("voot", "voot"), ("random search", RANDOM_SEARCH))
-    } | {"greedy, nearest first": [greedy(task, seed) for seed in seeds]}
+    } | {"greedy, nearest first": session.timed_rows(greedy_row, jobs, "greedy")}
     table = Table("method", "mean boxes", "least", "most", title=f"packing_tight: {deadline:g} s, {len(seeds)} seeds")
-    for label, packed in counts.items():
+    for label, rows in methods.items():
+        packed = [row["packed"] for row in rows]
         table.add_row(label, f"{np.mean(packed):.1f}", str(min(packed)), str(max(packed)))
     return table
 
 
-def _halls(sizes: tuple[int, ...], simulations: int) -> Table:
+def _halls(session: Session, sizes: tuple[int, ...], simulations: int) -> Table:
     columns = ("boxes", "packed", "search, s", "paths and check, s", "peak memory, MB")
     table = Table(*columns, title=f"Halls: voot, {simulations} simulations")
-    # A fresh process for each, since peak memory never falls.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        for boxes in sizes:
-            table.add_row(*pool.submit(_hall_row, boxes, simulations).result())
+    for row in session.timed_rows(hall_row, [{"boxes": boxes, "simulations": simulations} for boxes in sizes], "halls"):
+        seconds = (f"{each:.2f}" for each in (row["search_seconds"], row["elapsed"] - row["search_seconds"]))
+        table.add_row(str(row["boxes"]), str(row["packed"]), *seconds, f"{row['megabytes']:.0f}")
     return table
 
 
-def run(quick: bool) -> Iterator[Table]:
-    yield _rooms(range(FIRST_SEED, FIRST_SEED + (2 if quick else 50)), 100 if quick else 3000)
-    yield _tight(range(FIRST_SEED, FIRST_SEED + (2 if quick else 20)), 0.1 if quick else 3.0)
-    yield _halls((20,) if quick else (20, 50, 100, 200), 100 if quick else 3000)
+def run(session: Session) -> Iterator[Table]:
+    quick = session.quick
+    yield _rooms(session, range(FIRST_SEED, FIRST_SEED + (2 if quick else 50)), 100 if quick else 3000)
+    yield _tight(session, range(FIRST_SEED, FIRST_SEED + (2 if quick else 20)), 0.1 if quick else 3.0)
+    yield _halls(session, (20,) if quick else (20, 50, 100, 200), 100 if quick else 3000)

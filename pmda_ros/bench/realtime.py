@@ -15,6 +15,8 @@ import mujoco.rollout
 import numpy as np
 from rich.table import Table
 
+from pmda_ros.bench.row_file import Row
+from pmda_ros.bench.session import Session
 from pmda_ros.control.controller import DEADLINE_SHARE, Controller
 from pmda_ros.control.lockstep import run_episode
 from pmda_ros.control.plan import Plan
@@ -123,21 +125,29 @@ def first_plan(task: str, environment: Mapping[str, str]) -> tuple[float, float]
     return seconds, int(report.split()[1]) / 1024
 
 
-def closed_loop_tables(quick: bool) -> Iterator[Table]:
+def closed_loop_row(task: str, planner: str, threads: int, quick: bool) -> Row:
+    loaded = load_task(task)
+    samples = closed_loop_samples(loaded, planner, threads, quick)
+    return {"deadline": DEADLINE_SHARE * loaded.spec.period, **dict(zip(Sample._fields, np.transpose(samples), strict=True))}
+
+
+def closed_loop_tables(session: Session) -> Iterator[Table]:
     case = ("task", "planner", "threads")
     speed = Table(*case, "search", "mujoco.rollout", "ratio", title="Physics steps per second")
     speed.caption = "Same planning model, states and threads. The search also computes costs, but runs without "
     speed.caption += "MuJoCo's stage timers, which the Python bindings switch on."
     lateness = Table(*case, "plans", "p50", "p99", "max", title="Return after the deadline, ms")
     added = Table(*case, "p50", "p99", title="Controller.plan beyond its search, ms")
-    for task, planner, threads in itertools.product(map(load_task, TASKS), TREES, THREADS):
-        samples = np.array(closed_loop_samples(task, planner, threads, quick))
-        search_steps, search_seconds, plan_seconds, reference_steps, reference_seconds = samples.T
+    cases = itertools.product(TASKS, TREES, THREADS)
+    jobs = [dict(zip(case, values, strict=True), quick=session.quick) for values in cases]
+    for row in session.timed_rows(closed_loop_row, jobs, "closed loops"):
+        samples = (np.array(row[field]) for field in Sample._fields)
+        search_steps, search_seconds, plan_seconds, reference_steps, reference_seconds = samples
         own, reference = search_steps.sum() / search_seconds.sum(), reference_steps.sum() / reference_seconds.sum()
-        overrun = plan_seconds - DEADLINE_SHARE * task.spec.period
-        names = (task.name, planner, str(threads))
+        overrun = plan_seconds - row["deadline"]
+        names = [str(row[key]) for key in case]
         speed.add_row(*names, f"{own:,.0f}", f"{reference:,.0f}", f"{own / reference:.2f}")
-        lateness.add_row(*names, str(len(samples)), *_milliseconds(overrun, 50, 99, 100))
+        lateness.add_row(*names, str(len(overrun)), *_milliseconds(overrun, 50, 99, 100))
         added.add_row(*names, *_milliseconds(plan_seconds - search_seconds, 50, 99))
     yield from (speed, lateness, added)
 
@@ -146,17 +156,19 @@ def _milliseconds(seconds: Vector, *percentiles: float) -> list[str]:
     return [f"{1e3 * value:.3f}" for value in np.percentile(seconds, percentiles)]
 
 
-def start_up_table(quick: bool) -> Table:
-    table = Table("task", "cache", "seconds", "peak MB", title="From launch to the first plan")
+def start_up_row(quick: bool) -> Row:
+    """Time all starts as one job, since the warm ones use the cache that the cold one filled."""
     with tempfile.TemporaryDirectory() as empty:
         # Compiled code does not depend on the task, so one cold start serves all. A quick run uses the usual cache.
         starts = [(TASKS[0], "warm")] if quick else [(TASKS[0], "cold"), *((task, "warm") for task in TASKS)]
-        for task, cache in starts:
-            seconds, megabytes = first_plan(task, {} if quick else {"PMDA_CACHE_DIR": empty})
-            table.add_row(task, cache, f"{seconds:.1f}", f"{megabytes:.0f}")
-    return table
+        environment = {} if quick else {"PMDA_CACHE_DIR": empty}
+        return {"starts": [(task, cache, *first_plan(task, environment)) for task, cache in starts]}
 
 
-def run(quick: bool) -> Iterator[Table]:
-    yield from closed_loop_tables(quick)
-    yield start_up_table(quick)
+def run(session: Session) -> Iterator[Table]:
+    yield from closed_loop_tables(session)
+    table = Table("task", "cache", "seconds", "peak MB", title="From launch to the first plan")
+    (row,) = session.timed_rows(start_up_row, [{"quick": session.quick}], "start-up")
+    for task, cache, seconds, megabytes in row["starts"]:
+        table.add_row(task, cache, f"{seconds:.1f}", f"{megabytes:.0f}")
+    yield table

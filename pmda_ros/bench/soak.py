@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from rich.table import Table
 
+from pmda_ros.bench.row_file import Row
+from pmda_ros.bench.session import Session
 from pmda_ros.ros.executables import require_ros
 from pmda_ros.ros.settings import PlannerNodeSettings
 
@@ -32,16 +34,13 @@ def resident_megabytes(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
-def run(quick: bool) -> Iterator[Table]:
-    require_ros()
+def soak_row(stretches: int, goals: int) -> Row:
+    """One job, since memory can only be followed through one unbroken run."""
     from pmda_ros.ros.guard_rig import Rig
     from pmda_ros.ros.onlooker import open_onlooker
 
-    stretches, goals = (2, 1) if quick else (STRETCHES, GOALS)
     period = 1 / PlannerNodeSettings(task="any").command_rate
-    columns = ("minutes", "planner, MB", "guard, MB", "states a second", "commands due", "late", "stops")
-    table = Table(*columns, title=f"arm_reach through the guard, with a new goal every {GOAL_SECONDS:g} s")
-    totals = np.zeros(2, int)
+    measured = []
     with (
         tempfile.TemporaryDirectory(prefix="pmda-") as folder,
         open_onlooker(Rig, Path(folder), quantity="position", state_rate=STATE_RATE, publishers=1) as rig,
@@ -60,9 +59,21 @@ def run(quick: bool) -> Iterator[Table]:
                 times += [command.time for command in rig.commands]
                 rig.forget()
             now, (late, due) = time.monotonic(), late_commands(np.array(times), period)
-            totals += late, due
-            memory = (f"{resident_megabytes(process.pid):.1f}" for process in (rig.planner, rig.guard))
-            rate = (rig.states_sent - states) / (now - since)
-            table.add_row(f"{(now - began) / 60:.1f}", *memory, f"{rate:.0f}", str(due), str(late), str(stops))
-    table.caption = f"{100 * totals[0] / totals[1]:.3f}% of commands left the guard late by a period or more."
+            memory = [resident_megabytes(process.pid) for process in (rig.planner, rig.guard)]
+            figures = {"minutes": (now - began) / 60, "megabytes": memory, "due": due, "late": late, "stops": stops}
+            measured.append(figures | {"state_rate": (rig.states_sent - states) / (now - since)})
+    return {"measured": measured}
+
+
+def run(session: Session) -> Iterator[Table]:
+    require_ros()
+    stretches, goals = (2, 1) if session.quick else (STRETCHES, GOALS)
+    columns = ("minutes", "planner, MB", "guard, MB", "states a second", "commands due", "late", "stops")
+    table = Table(*columns, title=f"arm_reach through the guard, with a new goal every {GOAL_SECONDS:g} s")
+    measured = session.timed_rows(soak_row, [{"stretches": stretches, "goals": goals}], "soak")[0]["measured"]
+    for each in measured:
+        figures = (f"{figure:.1f}" for figure in (each["minutes"], *each["megabytes"]))
+        table.add_row(*figures, *(f"{each[key]:.0f}" for key in ("state_rate", "due", "late", "stops")))
+    late, due = (sum(each[key] for each in measured) for key in ("late", "due"))
+    table.caption = f"{100 * late / due:.3f}% of commands left the guard late by a period or more."
     yield table

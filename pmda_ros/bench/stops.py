@@ -3,9 +3,12 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from rich.table import Table
 
+from pmda_ros.bench.row_file import Row
+from pmda_ros.bench.session import Session
 from pmda_ros.ros.executables import require_ros
 from pmda_ros.ros.settings import PlannerNodeSettings
 
@@ -16,13 +19,20 @@ QUICK_FAULTS = ("state goes silent", "SIGKILL")
 IGNORED = "robot ignores commands for 5 s"
 
 
-def run(quick: bool) -> Iterator[Table]:
-    require_ros()
+def drill_row(quantity: str, quick: bool) -> Row:
+    """Run every fault on one set of nodes."""
     from pmda_ros.ros.guard_drills import FAULTS, open_drill
 
+    faults, repeats = (QUICK_FAULTS, 1) if quick else (FAULTS, REPEATS)
+    with tempfile.TemporaryDirectory(prefix="pmda-") as folder, open_drill(Path(folder), quantity) as drill:
+        return {"faults": {fault: [_figures(drill.run(fault)) for _ in range(repeats)] for fault in faults}}
+
+
+def run(session: Session) -> Iterator[Table]:
+    require_ros()
     defaults = PlannerNodeSettings(task="any")
     allowed = defaults.state_timeout + MARGIN
-    for quantity in ("position",) if quick else ("position", "effort"):
+    for quantity in ("position",) if session.quick else ("position", "effort"):
         columns = ("fault", "stop, ms", f"within {1000 * allowed:.0f} ms", "speed, m/s", "travel, mm", "stays stopped")
         table = Table(*columns, title=f"arm_reach on {quantity} commands, through the guard: the worst of each fault")
         table.caption = (
@@ -30,16 +40,19 @@ def run(quick: bool) -> Iterator[Table]:
             f"following_timeout, {defaults.following_timeout:g} s. Speed and travel are the tool's, from the fault on. "
             "A killed guard's row is the time of its restart, with no watchdog or holding controller at work."
         )
-        with tempfile.TemporaryDirectory(prefix="pmda-") as folder, open_drill(Path(folder), quantity) as drill:
-            for fault in QUICK_FAULTS if quick else FAULTS:
-                outcomes = [drill.run(fault) for _ in range(1 if quick else REPEATS)]
-                latency = max(each.latency for each in outcomes) - (fault == IGNORED) * defaults.following_timeout
-                farthest = max(outcomes, key=lambda each: each.travel)
-                stays = all(each.at_rest and not each.late_motions for each in outcomes)
-                figures = f"{farthest.speed:.2f}", f"{1000 * farthest.travel:.1f}"
-                table.add_row(fault, f"{1000 * latency:.1f}", _yes(latency <= allowed), *figures, _yes(stays))
+        (row,) = session.timed_rows(drill_row, [{"quantity": quantity, "quick": session.quick}], quantity)
+        for fault, outcomes in row["faults"].items():
+            latency = max(each["latency"] for each in outcomes) - (fault == IGNORED) * defaults.following_timeout
+            farthest = max(outcomes, key=lambda each: each["travel"])
+            stays = all(each["at_rest"] and not each["late_motions"] for each in outcomes)
+            figures = f"{farthest['speed']:.2f}", f"{1000 * farthest['travel']:.1f}"
+            table.add_row(fault, f"{1000 * latency:.1f}", _yes(latency <= allowed), *figures, _yes(stays))
         yield table
 
 
 def _yes(truth: bool) -> str:
     return "yes" if truth else "NO"
+
+
+def _figures(outcome: Any) -> Row:
+    return {name: getattr(outcome, name) for name in ("latency", "speed", "travel", "at_rest", "late_motions")}

@@ -9,6 +9,8 @@ import numpy as np
 from rich.table import Table
 
 from pmda_ros.bench import cost_examples
+from pmda_ros.bench.row_file import Row
+from pmda_ros.bench.session import Session
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.lockstep import run_episode
 from pmda_ros.control.plan import Plan
@@ -59,17 +61,23 @@ def mean_cost(task: Task, planner: str, seeds: range, seconds: float) -> float:
     return float(np.mean([episode.summary()["mean_cost"] for episode in episodes]))
 
 
-def run(quick: bool) -> Iterator[Table]:
-    seeds, seconds = (range(1), QUICK_SECONDS) if quick else (range(SEEDS), SECONDS)
+def comparison_row(model: str, planner: str, seeds: int, seconds: float) -> Row:
+    """Each figure is a pair: by terms, and by function."""
+    forms = both_forms(model)
+    return {
+        "microseconds": [1e6 * each for each in step_seconds(forms, planner, range(seeds), seconds)],
+        "costs": [mean_cost(task, planner, range(seeds), seconds) for task in forms],
+    }
+
+
+def run(session: Session) -> Iterator[Table]:
+    size = {"seeds": 1, "seconds": QUICK_SECONDS} if session.quick else {"seeds": SEEDS, "seconds": SECONDS}
     columns = ("model", "planner", "terms", "function", "ratio")
     speed = Table(*columns, title="Microseconds of planning per physics step")
     quality = Table(*columns, title=f"Mean cost in closed loop, {STEPS} steps per plan")
     quality.caption = "Terms show the search each component of the error; a function shows it one number."
-    for name in cost_examples.TERMS:
-        forms = both_forms(name)
-        for planner in PLANNERS:
-            microseconds = [1e6 * each for each in step_seconds(forms, planner, seeds, seconds)]
-            costs = [mean_cost(task, planner, seeds, seconds) for task in forms]
-            for table, (terms, function) in ((speed, microseconds), (quality, costs)):
-                table.add_row(name, planner, f"{terms:.3f}", f"{function:.3f}", f"{function / terms:.2f}")
+    jobs = [{"model": model, "planner": planner, **size} for model in cost_examples.TERMS for planner in PLANNERS]
+    for row in session.timed_rows(comparison_row, jobs, "terms and functions"):
+        for table, (terms, function) in ((speed, row["microseconds"]), (quality, row["costs"])):
+            table.add_row(row["model"], row["planner"], f"{terms:.3f}", f"{function:.3f}", f"{function / terms:.2f}")
     yield from (speed, quality)

@@ -6,9 +6,10 @@ import importlib
 from rich.console import Console
 from rich.table import Table
 
+from pmda_ros.cli.session_options import open_session
 from pmda_ros.errors import InputError, unknown_name
 
-# Each is a module of pmda_ros.bench with `run(quick)`, which yields its tables as they are ready.
+# Each is a module of pmda_ros.bench with `run(session)`, which yields its tables as they are ready.
 EXPERIMENTS = {
     "realtime": "physics steps per second against mujoco.rollout, lateness of plans, and start-up time",
     "packing_rivals": "boxes packed by the trees, by random search and by a greedy rule; halls of up to 200 boxes",
@@ -30,8 +31,10 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError("name an experiment; `pmda bench --list` shows them")
     if arguments.name not in EXPERIMENTS:
         raise unknown_name("experiment", arguments.name, EXPERIMENTS)
-    # No spinner: its thread would take the GIL in the middle of a measurement.
-    Console(stderr=True).print(f"Running {arguments.name}; leave the computer otherwise idle.")
-    for table in importlib.import_module(f"pmda_ros.bench.{arguments.name}").run(arguments.quick):
-        console.print(table)
+    experiment = importlib.import_module(f"pmda_ros.bench.{arguments.name}")
+    with open_session(arguments, arguments.name + "-quick" * arguments.quick, arguments.quick) as session:
+        for table in experiment.run(session):
+            session.add_table(table)
+            console.print(table)
+    Console(stderr=True).out(f"The results are in {session.folder}", highlight=False)
     return 0

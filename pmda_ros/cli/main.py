@@ -5,6 +5,7 @@ import importlib
 import sys
 
 from pmda_ros.cli.options import add_run_arguments, add_task_arguments
+from pmda_ros.cli.session_options import add_session_arguments
 from pmda_ros.errors import InputError, PlanningError
 
 NODES = {
@@ -44,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
     bench.add_argument("name", nargs="?", metavar="NAME")
     bench.add_argument("--list", action="store_true", help="list the experiments")
     bench.add_argument("--quick", action="store_true", help="a small size, to try it out")
+    add_session_arguments(bench, "--output")
     return parser
 
 
