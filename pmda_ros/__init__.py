@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pmda_ros import voo as voo
     from pmda_ros.control.controller import Controller, PlanningError
     from pmda_ros.control.plan import Plan
     from pmda_ros.errors import InputError
@@ -27,6 +28,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "voo":
+        return importlib.import_module("pmda_ros.voo")
     if name not in _HOMES:
         raise AttributeError(f"module 'pmda_ros' has no attribute {name!r}")
     return getattr(importlib.import_module(f"pmda_ros.{_HOMES[name]}"), name)

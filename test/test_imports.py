@@ -18,6 +18,7 @@ LAYERS = {
     "physics": 2,
     "search": 2,
     "tasks": 3,
+    "voo": 3,
     "control": 4,
     "packing": 5,
     "gazebo": 5,
