@@ -21,6 +21,7 @@ LAYERS = {
     "voo": 3,
     "control": 4,
     "packing": 5,
+    "papers": 5,
     "gazebo": 5,
     "pictures": 6,
     "ros": 7,

@@ -30,6 +30,10 @@ def mj_step2(model: int, data: int) -> None: ...
 
 
 @external
+def mj_rnePostConstraint(model: int, data: int) -> None: ...
+
+
+@external
 def mj_resetData(model: int, data: int) -> None: ...
 
 
