@@ -72,7 +72,7 @@ class UserFunctions:
         where, _, name = reference.rpartition(":")
         if not where:
             raise InputError(f"should be file.py:name or module:name, not {reference!r}")
-        path, module = _locate_module(where, self._folder)
+        path, module = locate_module(where, self._folder)
         if path not in self._modules:
             self._modules[path] = _run_module(path, module)
         functions = {key: value for key, value in vars(self._modules[path]).items() if inspect.isfunction(value)}
@@ -117,7 +117,7 @@ def _mentions(function: FunctionType, argument: int) -> bool:
     return any(name in (operand if isinstance(operand, tuple) else [operand]) for operand in operands)
 
 
-def _locate_module(where: str, folder: Path) -> tuple[Path, ModuleType]:
+def locate_module(where: str, folder: Path) -> tuple[Path, ModuleType]:
     """Return the source file, and an empty module to run it in."""
     try:
         if where.endswith(".py"):
