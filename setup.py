@@ -8,6 +8,9 @@ from setuptools import find_namespace_packages, setup
 MANIFEST = {element.tag: element for element in ElementTree.parse("package.xml").getroot()}
 NAME = MANIFEST["name"].text
 PICTURES = ["imageio-ffmpeg>=0.6", "matplotlib>=3.6"]
+TUNE = ["optuna>=5"]
+BENCH = ["cma>=4", "dask[distributed]>=2025.1", "matplotlib>=3.6", "PyXAB>=0.3", *TUNE]
+GYMNASIUM = ["gymnasium>=1.0"]
 MESSAGE_PACKAGES = ["diagnostic", "geometry", "nav", "sensor", "std", "trajectory", "visualization"]
 
 
@@ -56,7 +59,10 @@ setup(
             *(f"ros-jazzy-{package}-msgs" for package in MESSAGE_PACKAGES),
         ],
         "pictures": PICTURES,
-        "test": ["build", "hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", *PICTURES],
+        "bench": BENCH,
+        "tune": TUNE,
+        "gymnasium": GYMNASIUM,
+        "test": ["build", "hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", *PICTURES, *BENCH, *GYMNASIUM],
     },
     entry_points={
         "console_scripts": [
