@@ -10,7 +10,7 @@ from pmda_ros.search.moves import judge_move, widen
 from pmda_ros.search.path import Path, is_better, return_between
 from pmda_ros.search.problem import DIVERGED, OK, OUT_OF_TIME, displace
 from pmda_ros.search.rollout import DROPPED, begin_trial, keep_if_best, roll_out, take_step
-from pmda_ros.search.state import Search, call_hook, call_select
+from pmda_ros.search.state import Search, call_appraise, call_hook, call_select
 from pmda_ros.search.tree import DEAD, NONE, ROOT, add_edge, add_node, child_by_visits
 
 LEARNING_TRIALS = 8  # before each proposal; a search that has converged spends little on its guide
@@ -109,7 +109,10 @@ def _back_up(search: Search, path: Path, leaf_value: float) -> None:
             tree.edge_value[edge] += (target - tree.edge_value[edge]) / tree.edge_visits[edge]
         else:
             tree.edge_value[edge] = expected_return(tree, edge, discount)
-        tree.value[node] = power_mean(tree, node, search.power, search.lowest[depth])
+        if search.appraise:
+            tree.value[node] = call_appraise(search.appraise, search, node, depth)
+        else:
+            tree.value[node] = power_mean(tree, node, search.power, search.lowest[depth])
 
 
 @compiled

@@ -9,7 +9,7 @@ from pmda_ros.search.guide import age_guide
 from pmda_ros.search.path import copy_path, is_better
 from pmda_ros.search.problem import OK, OUT_OF_TIME
 from pmda_ros.search.rollout import begin_trial, recentre, roll_out
-from pmda_ros.search.state import BEST_PATH, CENTRE, MOST_VISITED, Search, call_hook, call_iterate
+from pmda_ros.search.state import BEST_PATH, CENTRE, MOST_VISITED, Search, call_hook, call_iterate, call_select
 from pmda_ros.search.tree import NONE, ROOT, best_edge, child_by_visits, room_left
 
 UNLIMITED = 2**62
@@ -67,7 +67,10 @@ def _replay_choice(search: Search) -> None:
     tree, trial = search.tree, search.trial
     node, depth = ROOT, 0
     while search.choice != CENTRE and depth < search.problem.depth:
-        edge = best_edge(tree, node, search.choice == MOST_VISITED)
+        if search.recommend and search.choice == MOST_VISITED:
+            edge = call_select(search.recommend, search, node, depth)
+        else:
+            edge = best_edge(tree, node, search.choice == MOST_VISITED)
         if edge == NONE:
             break
         copy(search.centre[depth], tree.action[edge])

@@ -5,8 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from pmda_ros.native.stream import new_stream
+from pmda_ros.search.cells import CellSearch, new_cells
 from pmda_ros.search.guide import new_guide
 from pmda_ros.search.moves import new_moves
+from pmda_ros.search.optimistic import new_doot, new_hoot, new_poly_hoot
 from pmda_ros.search.path import new_path
 from pmda_ros.search.pmda import new_pmda
 from pmda_ros.search.problem import Problem
@@ -14,11 +16,17 @@ from pmda_ros.search.sampling import new_averager, new_predictive_sampling
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.state import BEST_PATH, HIGHEST_VALUE, MOST_VISITED, Search
 from pmda_ros.search.tree import bytes_per_node, check_tree_memory, new_tree
+from pmda_ros.search.ucb import new_pw, new_uct
 from pmda_ros.search.voot import new_voot
 
 PLANNERS: dict[str, Callable[[Problem, PlannerSettings, int], Search]] = {
     "pmda": new_pmda,
     "voot": new_voot,
+    "uct": new_uct,
+    "pw": new_pw,
+    "hoot": new_hoot,
+    "poly_hoot": new_poly_hoot,
+    "doot": new_doot,
     "cem": new_averager,
     "mppi": new_averager,
     "predictive_sampling": new_predictive_sampling,
@@ -42,6 +50,8 @@ def new_search(problem: Problem, settings: PlannerSettings, seed: int, worker: i
     search.problem = problem
     search.stream, problem.stream = new_stream(seed, worker, 1), new_stream(seed, worker, 2)
     search.tree = new_tree(_tree_nodes(search, settings), state_size, action_size)
+    if isinstance(search, CellSearch):
+        search.cells = new_cells(len(search.tree.value))
     search.trial, search.best = (new_path(depth, state_size, action_size) for _ in range(2))
     search.moves = new_moves(depth, action_size, not problem.stochastic)
     search.guide = new_guide(problem, search.greedy and settings.guided)

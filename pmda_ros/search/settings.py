@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from pmda_ros.errors import unknown_name
 from pmda_ros.table import Table, validate
 
-PLANNER_NAMES = ("pmda", "voot", "cem", "mppi", "predictive_sampling")
+PLANNER_NAMES = ("pmda", "voot", "uct", "pw", "hoot", "poly_hoot", "doot", "cem", "mppi", "predictive_sampling")
 
 
 class PlannerSettings(Table):
@@ -35,20 +35,24 @@ class PlannerSettings(Table):
     successor_exponent: float = Field(0.5, ge=0, le=1, description="Under noise: alpha.")
 
     epsilon: float = Field(0.5, ge=1e-3, le=1, description="pmda: the first net's spacing, eps_1.")
-    beta: float = Field(1.0, gt=0, le=1, description="pmda: the Hölder exponent.")
+    beta: float = Field(1.0, gt=0, le=1, description="pmda, hoot, poly_hoot, doot: the Hölder exponent.")
     lipschitz: float = Field(1.0, ge=0, description="pmda: the Hölder constant L.")
     power: float | None = Field(
-        None, ge=1, le=1000, description="pmda: p of the power mean. Default: 2, or 64 when warm without noise."
+        None,
+        ge=1,
+        le=1000,
+        description="pmda, poly_hoot: p of the power mean. Default: 2 for `pmda`, or 64 when warm without noise; "
+        "1 for `poly_hoot`.",
     )
     exploration: float | None = Field(
         None,
         ge=0,
-        description="pmda: C of the bonus, relative to the range of returns seen. "
-        "Default: 0.3, or 0 when warm without noise.",
+        description="pmda, uct, pw, hoot, poly_hoot: C of the bonus, relative to the range of returns seen. "
+        "Default: 0.3, 0.5, 0.5, 0.2 and 0.1; for the first three, 0 when warm without noise.",
     )
-    visits_exponent: float = Field(0.25, ge=0, le=1, description="pmda: the bonus grows as N to this power.")
-    count_exponent: float = Field(0.5, gt=0, le=1, description="pmda: the bonus falls as n to this power.")
-    cap: int = Field(64, ge=2, le=65536, description="pmda as published: the most points in one level's net.")
+    visits_exponent: float = Field(0.25, ge=0, le=1, description="pmda, poly_hoot: the bonus grows as N to this power.")
+    count_exponent: float = Field(0.5, gt=0, le=1, description="pmda, poly_hoot: the bonus falls as n to this power.")
+    cap: int = Field(64, ge=2, le=65536, description="pmda as published, uct: the most points in one net.")
     level_rule: Literal["squared", "doubling", "fixed"] = Field(
         "squared", description="pmda as published: refine when n > size², at each doubling of n, or never."
     )
@@ -60,12 +64,33 @@ class PlannerSettings(Table):
         None, ge=0, le=1, description="voot: the share of exploring draws. Default: 0.1, or 0.5 when warm."
     )
     repeats: float | None = Field(
-        None, ge=0, le=1000, description="voot: N_r, visits per new action. Default: 5, or 0.3 when warm without noise."
+        None,
+        ge=0,
+        le=1000,
+        description="voot, doot: N_r, visits per new action. Default: 5, or 0.3 when warm without noise, "
+        "where the other baseline trees but `pw` use it too.",
     )
-    kappa: float = Field(0.99, gt=0, le=1, description="voot: N_r decays by this factor per level.")
+    kappa: float = Field(0.99, gt=0, le=1, description="voot, doot: N_r decays by this factor per level.")
     root_quota: int = Field(
-        10, ge=0, le=10**6, description="voot as published: feasible actions before the root moves down; 0 never."
+        10, ge=0, le=10**6, description="voot, doot as published: feasible actions before the root moves down; 0 never."
     )
+
+    divisions: int = Field(8, ge=1, le=1000, description="uct: the grid's steps per axis; fewer if `cap` demands it.")
+    action_scale: float | None = Field(
+        None, gt=0, le=100, description="pw: k of a node's k N^alpha actions. Default: 1, or 3 when warm without noise."
+    )
+    action_exponent: float = Field(0.5, ge=0, le=1, description="pw: alpha of a node's k N^alpha actions.")
+    cell_bonus: float = Field(
+        0.2,
+        ge=0,
+        le=100,
+        description="hoot, poly_hoot, doot: a cell's bound gains this times its width^β, relative to the range of "
+        "returns seen.",
+    )
+    cell_point: Literal["centre", "random"] | None = Field(
+        None, description="hoot, poly_hoot, doot: a cell's action. Default: `centre`, or `random` when warm."
+    )
+    cell_levels: int = Field(10, ge=1, le=200, description="poly_hoot: the most times that the action box is halved.")
 
     sigma: float = Field(0.2, gt=0, le=2, description="Samplers: the noise, in half-widths of the action range.")
     noise_ramp: float = Field(1.0, ge=0.1, le=10, description="Samplers: the last knot's noise over the first's.")

@@ -40,6 +40,8 @@ class Search(Record):
     select: int  # address: the edge to take from a node; for planners that grow the tree
     restart: int  # address, optional: called when the tree or the search starts afresh
     conclude: int  # address, optional: called before the plan is taken
+    appraise: int  # address, optional: a node's value after a visit, in place of a power mean over all its edges
+    recommend: int  # address, optional, as `select`: the most visited edge, where neighbours share their visits
     warm: bool
     greedy: bool  # warm on a deterministic Problem: the centre follows the best path
     keeps_rollouts: bool  # every rollout joins the tree
@@ -73,6 +75,11 @@ def call_iterate(address: int, search: Search) -> None:
 @by_address
 def call_select(address: int, search: Search, node: int, depth: int) -> int:
     """Return an edge of the node, which may be new, or NONE if all are dead."""
+    raise NotImplementedError
+
+
+@by_address
+def call_appraise(address: int, search: Search, node: int, depth: int) -> float:
     raise NotImplementedError
 
 

@@ -1,6 +1,7 @@
 """VOOT: a Voronoi optimistic optimiser at every node, with a backup by maximum."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -20,36 +21,48 @@ WARM_SHRINKS = 3
 PATIENCE = 20  # visits per wanted action that a moved root gets before it counts as a dead end
 
 
-class VoronoiSearch(Search):
-    omega: float
+class RepeatingSearch(Search):
+    """VOOT apart from its optimiser: when a node takes an old action again, and when the root moves."""
+
     repeats: Vector  # (depth,): N_r * kappa ** depth
-    members: Ints  # scratch: the edges of one node
-    candidate: Vector
     first_quota: int
     quota: int  # feasible actions that the root tries before it moves to its best child
     root_depth: int
     root_visits: int
 
 
-def new_voot(problem: Problem, settings: PlannerSettings, _seed: int) -> Search:
+class VoronoiSearch(RepeatingSearch):
+    omega: float
+    members: Ints  # scratch: the edges of one node
+    candidate: Vector
+
+
+def repeating_rules(problem: Problem, settings: PlannerSettings) -> dict[str, Any]:
     warm = settings.variant == "warm"
     repeats = settings.repeats if settings.repeats is not None else 0.3 if warm and not problem.stochastic else 5
+    return {
+        "restart": restart_root.address,
+        "keeps_rollouts": not warm,
+        "power": math.inf,
+        "repeats": repeats * settings.kappa ** np.arange(problem.depth),
+        "first_quota": 0 if warm else settings.root_quota,
+    }
+
+
+def new_voot(problem: Problem, settings: PlannerSettings, _seed: int) -> Search:
+    warm = settings.variant == "warm"
     return VoronoiSearch(
         iterate=simulate.address,
         select=select_by_voo.address,
-        restart=restart_root.address,
-        keeps_rollouts=not warm,
-        power=math.inf,
         omega=settings.omega if settings.omega is not None else 0.5 if warm else 0.1,
-        repeats=repeats * settings.kappa ** np.arange(problem.depth),
         members=np.zeros(WARM_GENERATORS if warm else settings.tree_nodes or 2**20, np.int64),
         candidate=np.zeros(len(problem.low)),
-        first_quota=0 if warm else settings.root_quota,
+        **repeating_rules(problem, settings),
     )
 
 
 @Callback
-def restart_root(search: VoronoiSearch) -> None:
+def restart_root(search: RepeatingSearch) -> None:
     search.quota, search.root_depth, search.root_visits = search.first_quota, 0, 0
 
 
@@ -63,7 +76,7 @@ def _gather_members(search: VoronoiSearch, node: int) -> int:
 
 
 @compiled
-def _goes_on(search: VoronoiSearch, edge: int, depth: int) -> bool:
+def goes_on(search: RepeatingSearch, edge: int, depth: int) -> bool:
     """Could taking the edge again tell anything new?"""
     tree = search.tree
     if edge == NONE or tree.edge_value[edge] == DEAD or tree.status[tree.child[edge]] == INFEASIBLE:
@@ -105,11 +118,8 @@ def _draw_locally(search: VoronoiSearch, node: int, depth: int, best: int) -> in
 
 
 @compiled
-def _move_root(search: VoronoiSearch, node: int, depth: int) -> None:
+def _move_root(search: RepeatingSearch, depth: int, feasible: int) -> None:
     """Move the root down once it has tried enough; after the last depth or a dead end, start over with more."""
-    feasible = 0
-    for edge in search.members[: _gather_members(search, node)]:
-        feasible += search.tree.status[search.tree.child[edge]] < INFEASIBLE
     search.root_visits += 1
     if feasible >= search.quota and depth + 1 < search.problem.depth:
         search.root_depth, search.root_visits = depth + 1, 0
@@ -118,24 +128,35 @@ def _move_root(search: VoronoiSearch, node: int, depth: int) -> None:
         search.quota *= 2
 
 
+@compiled
+def edge_to_repeat(search: RepeatingSearch, node: int, depth: int, best: int, feasible: int) -> int:
+    """Return NONE if it is time for a new action. `feasible` counts the node's actions, and matters at the root."""
+    if search.warm:
+        # Warm nodes are short-lived, so the repeats hold on average rather than by count.
+        repeats = uniform(search.stream) * (1.0 + search.repeats[depth]) > 1.0
+        return best if repeats and goes_on(search, best, depth) else NONE
+    if search.quota and depth == search.root_depth:
+        _move_root(search, depth, feasible)
+    if depth < search.root_depth:
+        if goes_on(search, best, depth):
+            return best
+        search.root_depth, search.quota = 0, 2 * search.quota
+    newest = search.tree.newest_edge[node]
+    if goes_on(search, newest, depth) and search.tree.edge_visits[newest] < search.repeats[depth]:
+        return int(newest)
+    return NONE
+
+
 @Callback
 def select_by_voo(search: VoronoiSearch, node: int, depth: int) -> int:
     tree = search.tree
-    best = best_edge(tree, node, False)
-    if search.warm:
-        # Warm nodes are short-lived, so the repeats hold on average rather than by count.
-        if uniform(search.stream) * (1.0 + search.repeats[depth]) > 1.0 and _goes_on(search, best, depth):
-            return best
-        if depth < search.centre_length:
-            return _draw_locally(search, node, depth, best)
-        return _draw_globally(search, node, depth, best)
+    best, feasible = best_edge(tree, node, False), 0
     if search.quota and depth == search.root_depth:
-        _move_root(search, node, depth)
-    if depth < search.root_depth:
-        if _goes_on(search, best, depth):
-            return best
-        search.root_depth, search.quota = 0, 2 * search.quota
-    newest = tree.newest_edge[node]
-    if _goes_on(search, newest, depth) and tree.edge_visits[newest] < search.repeats[depth]:
-        return int(newest)
+        for edge in search.members[: _gather_members(search, node)]:
+            feasible += tree.status[tree.child[edge]] < INFEASIBLE
+    repeated = edge_to_repeat(search, node, depth, best, feasible)
+    if repeated != NONE:
+        return repeated
+    if search.warm and depth < search.centre_length:
+        return _draw_locally(search, node, depth, best)
     return _draw_globally(search, node, depth, best)
