@@ -128,7 +128,10 @@ def first_plan(task: str, environment: Mapping[str, str]) -> tuple[float, float]
 def closed_loop_row(task: str, planner: str, threads: int, quick: bool) -> Row:
     loaded = load_task(task)
     samples = closed_loop_samples(loaded, planner, threads, quick)
-    return {"deadline": DEADLINE_SHARE * loaded.spec.period, **dict(zip(Sample._fields, np.transpose(samples), strict=True))}
+    return {
+        "deadline": DEADLINE_SHARE * loaded.spec.period,
+        **dict(zip(Sample._fields, np.transpose(samples), strict=True)),
+    }
 
 
 def closed_loop_tables(session: Session) -> Iterator[Table]:

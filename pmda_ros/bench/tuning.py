@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from pmda_ros.bench.tuning_spaces import search_space
+from pmda_ros.bench.tuning_spaces import Range, search_space
 from pmda_ros.errors import InputError, require_extra
 
 BATCH = 4  # trials proposed at once; fixed, so that the result does not depend on the number of workers
@@ -42,12 +42,7 @@ def run_trials(
 
     if trials < 1:
         raise InputError(f"trials: should be at least 1, not {trials}")
-    space = search_space(planner, variant)
-    distributions = {
-        key: (optuna.distributions.IntDistribution if whole else optuna.distributions.FloatDistribution)(low, high, log)
-        for key, (low, high, log, _) in space.items()
-        for whole in [isinstance(low, int)]
-    }
+    distributions = {key: _distribution(span) for key, span in search_space(planner, variant).items()}
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS))
     done: list[Trial] = []
@@ -62,5 +57,13 @@ def run_trials(
     return done
 
 
-def _rounded(value: float) -> float:
-    return value if isinstance(value, int) else float(f"{value:.{DIGITS}g}")
+def _distribution(span: Range) -> Any:
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+    if isinstance(span.low, str):
+        return CategoricalDistribution([span.low, span.high])
+    return (IntDistribution if isinstance(span.low, int) else FloatDistribution)(span.low, span.high, log=span.log)
+
+
+def _rounded(value: Any) -> Any:
+    return float(f"{value:.{DIGITS}g}") if isinstance(value, float) else value

@@ -12,6 +12,7 @@ from pmda_ros.errors import InputError, unknown_name
 # Each is a module of pmda_ros.bench with `run(session)`, which yields its tables as they are ready.
 EXPERIMENTS = {
     "realtime": "physics steps per second against mujoco.rollout, lateness of plans, and start-up time",
+    "packing": "reward and boxes against simulations, for voot, doot, pw and pmda",
     "packing_rivals": "boxes packed by the trees, by random search and by a greedy rule; halls of up to 200 boxes",
     "stops": "over ROS: how soon each fault stops an arm, and how far it still travels",
     "soak": "over ROS, for 20 minutes: the memory of planner and guard, and the share of late commands",

@@ -4,7 +4,7 @@ import argparse
 import importlib
 import sys
 
-from pmda_ros.cli.options import add_run_arguments, add_task_arguments
+from pmda_ros.cli.options import add_run_arguments, add_task_arguments, add_tune_arguments
 from pmda_ros.cli.session_options import add_session_arguments
 from pmda_ros.errors import InputError, PlanningError
 
@@ -41,6 +41,9 @@ def _parser() -> argparse.ArgumentParser:
     for name, purpose in NODES.items():
         add(name, name, purpose)
     add("reference", "reference", "print every task-file key and node parameter, as Markdown")
+    tune = add("tune", "tune", "search a planner's settings for a task, and write them to a file")
+    add_tune_arguments(tune)
+    add_session_arguments(tune, "--results")
     bench = add("bench", "bench", "run an experiment")
     bench.add_argument("name", nargs="?", metavar="NAME")
     bench.add_argument("--list", action="store_true", help="list the experiments")

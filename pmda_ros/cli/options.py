@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from pmda_ros.cli.settings_file import read_settings
 from pmda_ros.errors import InputError
 from pmda_ros.search.settings import PLANNER_NAMES, PlannerSettings
 from pmda_ros.table import Table, validate
@@ -35,6 +36,7 @@ class RunOptions(Table):
 
 
 FLAGS = [name for name, field in RunOptions.model_fields.items() if field.description]
+BUDGETS = ("deadline", "steps", "simulations")
 FORMS: dict[str, Any] = {"view": {"action": "store_true"}, "video": {"metavar": "FILE"}, "plot": {"metavar": "FILE"}}
 
 
@@ -47,6 +49,7 @@ def refuse(options: RunOptions, names: list[str], why: str) -> None:
 
 def add_task_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", metavar="TASK", help="a shipped task's name or the path of a task file")
+    parser.add_argument("--settings", type=Path, metavar="FILE", help="load what `pmda tune` wrote; --set overrides it")
     parser.add_argument(
         "--set",
         action="append",
@@ -61,13 +64,27 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add_task_arguments(parser)
     budget = parser.add_mutually_exclusive_group()
     for name in FLAGS:
-        group = budget if name in ("deadline", "steps", "simulations") else parser
+        group = budget if name in BUDGETS else parser
         group.add_argument(f"--{name}", help=RunOptions.model_fields[name].description, **FORMS.get(name, {}))
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
 
+def add_tune_arguments(parser: argparse.ArgumentParser) -> None:
+    add_task_arguments(parser)
+    budget = parser.add_mutually_exclusive_group()
+    for name in ("planner", "seconds", *BUDGETS):
+        group = budget if name in BUDGETS else parser
+        group.add_argument(f"--{name}", help=RunOptions.model_fields[name].description)
+    parser.add_argument("--trials", default=40, metavar="N", help="settings to try, the defaults first (default: 40)")
+    parser.add_argument("--seed", help="seeds the choice of settings")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the settings file (default: TASK-PLANNER.yaml)")
+    parser.add_argument("--force", action="store_true", help="replace the settings file if it exists")
+
+
 def run_options(arguments: argparse.Namespace) -> RunOptions:
     sections: dict[str, dict[str, Any]] = {"overrides": {}, "node": {}, "sim": {}}
+    if arguments.settings:
+        sections["overrides"] = read_settings(arguments.settings)
     for setting in arguments.set:
         key, equals, text = (part.strip() for part in setting.partition("="))
         if not equals or not key:
