@@ -39,13 +39,16 @@ def feasible_length(path: Path) -> int:
 
 
 @compiled
+def reach(path: Path) -> int:
+    return feasible_length(path) if path.status == INFEASIBLE else len(path.rewards)
+
+
+@compiled
 def is_better(path: Path, other: Path) -> bool:
     """A path that gets further before an infeasible action wins; otherwise the higher value does."""
     if other.value == -math.inf or path.value == -math.inf:
         return path.value > other.value
-    reach = feasible_length(path) if path.status == INFEASIBLE else len(path.rewards)
-    other_reach = feasible_length(other) if other.status == INFEASIBLE else len(other.rewards)
-    return (reach, path.value) > (other_reach, other.value)
+    return (reach(path), path.value) > (reach(other), other.value)
 
 
 @compiled

@@ -8,7 +8,7 @@ from pmda_ros.native.basics import copy
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Ints, Matrix, Vector
 from pmda_ros.native.stream import normal
-from pmda_ros.search.path import copy_path, is_better
+from pmda_ros.search.path import copy_path, is_better, reach
 from pmda_ros.search.problem import Problem
 from pmda_ros.search.rollout import begin_trial, roll_out
 from pmda_ros.search.settings import PlannerSettings
@@ -27,6 +27,7 @@ class Averager(Sampler):
     first_spread: Matrix
     samples: Matrix  # (population * depth, action size)
     values: Vector  # (population,)
+    reaches: Ints  # how far each got before an infeasible action
     ranking: Ints  # the samples so far, best first
     weights: Vector  # by rank
     count: int
@@ -53,7 +54,7 @@ def new_averager(problem: Problem, settings: PlannerSettings, _seed: int) -> Sea
         spread=_spread(problem, settings),
         first_spread=_spread(problem, settings),
         samples=np.zeros((settings.population * problem.depth, len(problem.low))),
-        **{name: np.zeros(settings.population) for name in ("values", "ranking", "weights")},
+        **{name: np.zeros(settings.population) for name in ("values", "reaches", "ranking", "weights")},
         temperature=settings.temperature if settings.name == "mppi" else 0.0,
         elite_share=settings.elites,
     )
@@ -86,13 +87,18 @@ def restart_generations(search: Averager) -> None:
 
 
 @compiled
+def _merit(search: Averager, sample: int) -> tuple[int, float]:
+    return search.reaches[sample], search.values[sample]
+
+
+@compiled
 def _record(search: Averager) -> None:
     trial, levels, place = search.trial, search.problem.depth, search.count
     for depth in range(levels):
         taken = trial.actions[depth] if depth < trial.length else search.centre[depth]
         copy(search.samples[search.count * levels + depth], taken)
-    search.values[search.count] = trial.value
-    while place and search.values[search.ranking[place - 1]] < trial.value:
+    search.values[search.count], search.reaches[search.count] = trial.value, reach(trial)
+    while place and _merit(search, search.ranking[place - 1]) < _merit(search, search.count):
         search.ranking[place] = search.ranking[place - 1]
         place -= 1
     search.ranking[place] = search.count
@@ -104,8 +110,12 @@ def _weigh(search: Averager) -> int:
     """Fill in the weights, and return how many samples have one."""
     values, ranking, weights = search.values, search.ranking, search.weights
     kept = search.count if search.temperature else max(1, round(search.elite_share * search.count))
+    rivals = search.count
+    while search.reaches[ranking[rivals - 1]] < search.reaches[ranking[0]]:
+        rivals -= 1
+    kept = min(kept, rivals)
     # Relative to the median's lag, the temperature holds for any scale of cost, and penalties do not upset it.
-    scale = search.temperature * (values[ranking[0]] - values[ranking[search.count // 2]])
+    scale = search.temperature * (values[ranking[0]] - values[ranking[rivals // 2]])
     total = 0.0
     for rank in range(kept):
         behind = values[ranking[0]] - values[ranking[rank]]
