@@ -49,7 +49,8 @@ def _draw(sampler: _Sampler, count: int, best: int) -> None:
     """Fill `points[count]`."""
     box, points = sampler.box, sampler.points
     if best != NO_BEST and uniform(sampler.stream) >= sampler.omega:
-        draw_in_cell(box, sampler.stream, points, sampler.newest_first[len(points) - count :], best, points[count])
+        members = sampler.newest_first[len(points) - count :]
+        draw_in_cell(box, sampler.stream, points, members, best, points[count], boxed=True)
         # A cell that has shrunk to its own point has nothing more to tell.
         if action_distance(box, points[count], points[best]) > 0.0:
             return
@@ -57,7 +58,7 @@ def _draw(sampler: _Sampler, count: int, best: int) -> None:
 
 
 def maximize(
-    f: Callable[[Vector], float], bounds: ArrayLike, budget: int, seed: int = 0, *, omega: float = 0.05
+    f: Callable[[Vector], float], bounds: ArrayLike, budget: int, seed: int = 0, *, omega: float = 0.1
 ) -> Result:
     """Return the best of `budget` evaluations of `f`, chosen by Voronoi optimistic optimisation.
 

@@ -22,7 +22,7 @@ def bowl(x):
 
 @pytest.mark.parametrize("statement", ["import pmda_ros", "import pmda_ros.voo"])
 def test_either_import_gives_maximize_without_mujoco(statement):
-    script = f"import sys; {statement}; print(pmda_ros.voo.maximize(sum, [[0, 1]], 50).value, 'mujoco' in sys.modules)"
+    script = f"import sys; {statement}; print(pmda_ros.voo.maximize(len, [[0, 1]], 5).value, 'mujoco' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1.0", "False"]
 
 

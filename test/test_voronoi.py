@@ -24,11 +24,11 @@ def belongs(problem, points, candidate):
     return in_cell(problem, np.array(points, float), np.arange(len(points)), 0, np.array(candidate, float))
 
 
-def draws(points, count, seed=0):
+def draws(points, count, boxed, seed=0):
     problem, stream = Problem(low=np.zeros(points.shape[1]), high=np.ones(points.shape[1])), new_stream(seed)
     drawn = np.zeros((count, points.shape[1]))
     for candidate in drawn:
-        draw_in_cell(problem, stream, points, np.arange(len(points)), 0, candidate)
+        draw_in_cell(problem, stream, points, np.arange(len(points)), 0, candidate, boxed)
     return drawn
 
 
@@ -49,17 +49,18 @@ def test_a_problem_may_bring_its_own_distance():
     assert not belongs(Problem(low=[0], high=[1]), points, candidate)
 
 
-def test_draws_reach_every_part_of_the_cell():
-    counts, _ = np.histogram(draws(np.array([[0.5], [0.1], [0.9]]), 2000), bins=8, range=(0.3, 0.7))
+@pytest.mark.parametrize("boxed", [False, True])
+def test_draws_reach_every_part_of_the_cell(boxed):
+    counts, _ = np.histogram(draws(np.array([[0.5], [0.1], [0.9]]), 2000, boxed), bins=8, range=(0.3, 0.7))
     assert counts.sum() == 2000
     assert counts.min() > 100
 
 
 @QUICK
-@given(st.integers(1, 20), st.integers(2, 200), st.integers(0, 1000))
-def test_a_draw_is_new_in_the_box_and_nearest_to_the_best_point(dimension, count, seed):
+@given(st.integers(1, 20), st.integers(2, 200), st.integers(0, 1000), st.booleans())
+def test_a_draw_is_new_in_the_box_and_nearest_to_the_best_point(dimension, count, seed, boxed):
     points = np.random.default_rng(seed).random((count, dimension))
-    drawn = draws(points, 20, seed)
+    drawn = draws(points, 20, boxed, seed)
     distances = np.linalg.norm(drawn[:, None] - points, axis=2)
     assert (distances.argmin(axis=1) == 0).all()
     assert (distances[:, 0] > 0).all()
