@@ -9,7 +9,7 @@ MANIFEST = {element.tag: element for element in ElementTree.parse("package.xml")
 NAME = MANIFEST["name"].text
 PICTURES = ["imageio-ffmpeg>=0.6", "matplotlib>=3.6"]
 TUNE = ["optuna>=5"]
-BENCH = ["cma>=4", "dask[distributed]>=2025.1", "matplotlib>=3.6", "PyXAB>=0.3", *TUNE]
+BENCH = ["cma>=4", "dask[distributed]>=2025.1", "matplotlib>=3.6", "PyXAB>=0.3", "scikit-learn>=1.4", *TUNE]
 GYMNASIUM = ["gymnasium>=1.0"]
 MESSAGE_PACKAGES = ["diagnostic", "geometry", "nav", "sensor", "std", "trajectory", "visualization"]
 
