@@ -22,7 +22,7 @@ from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.tree import NONE, best_edge
 from pmda_ros.search.voot import edge_to_repeat, repeating_rules
 
-USUAL_EXPLORATION = {LOGARITHMIC: 0.2, POLYNOMIAL: 0.1, NO_NOISE: 0.0}
+USUAL_EXPLORATION = {LOGARITHMIC: 0.5, POLYNOMIAL: 0.3, NO_NOISE: 0.0}
 LEAST_TRUSTED_VISITS = 16  # of a cell that the plan is taken from
 
 

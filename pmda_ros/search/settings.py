@@ -48,7 +48,7 @@ class PlannerSettings(Table):
         None,
         ge=0,
         description="pmda, uct, pw, hoot, poly_hoot: C of the bonus, relative to the range of returns seen. "
-        "Default: 0.3, 0.5, 0.5, 0.2 and 0.1; for the first three, 0 when warm without noise.",
+        "Default: 0.3 for `pmda` and `poly_hoot`, else 0.5; 0 for `pmda`, `uct` and `pw` when warm without noise.",
     )
     visits_exponent: float = Field(0.25, ge=0, le=1, description="pmda, poly_hoot: the bonus grows as N to this power.")
     count_exponent: float = Field(0.5, gt=0, le=1, description="pmda, poly_hoot: the bonus falls as n to this power.")
@@ -81,7 +81,7 @@ class PlannerSettings(Table):
     )
     action_exponent: float = Field(0.5, ge=0, le=1, description="pw: alpha of a node's k N^alpha actions.")
     cell_bonus: float = Field(
-        0.2,
+        1.0,
         ge=0,
         le=100,
         description="hoot, poly_hoot, doot: a cell's bound gains this times its width^β, relative to the range of "
