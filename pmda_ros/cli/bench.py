@@ -14,6 +14,8 @@ EXPERIMENTS = {
     "realtime": "physics steps per second against mujoco.rollout, lateness of plans, and start-up time",
     "packing": "reward and boxes against simulations, for voot, doot, pw and pmda",
     "packing_rivals": "boxes packed by the trees, by random search and by a greedy rule; halls of up to 200 boxes",
+    "functions": "VOO against DOO, SOO, CMA-ES, GP-UCB and random search on Rastrigin, Griewank and Shekel",
+    "rate": "regret against simulations on a noisy one-step problem, beside the slopes of the theorems",
     "stops": "over ROS: how soon each fault stops an arm, and how far it still travels",
     "soak": "over ROS, for 20 minutes: the memory of planner and guard, and the share of late commands",
     "user_costs": "a cost function against the same cost as terms: time per step, and control",
