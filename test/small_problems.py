@@ -1,5 +1,6 @@
 """Small compiled Problems, each with its optimum found by brute force in NumPy."""
 
+import functools
 import math
 
 import hypothesis
@@ -14,7 +15,9 @@ from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.tree import add_edge
 
 QUICK = hypothesis.settings(max_examples=25, deadline=None, derandomize=True, database=None)
-TREES = [(name, variant) for name in ("pmda", "voot") for variant in ("warm", "paper")]
+FEW_PLANNERS = ("pmda", "voot", "predictive_sampling")  # for what does not depend on a planner's own rule
+TREE_NAMES = ("pmda", "voot", "uct", "pw", "hoot", "poly_hoot", "doot")
+TREES = [(name, variant) for name in TREE_NAMES for variant in ("warm", "paper")]
 
 # The far last waypoint makes the step-by-step greedy plan a poor one.
 WAYPOINTS = np.array([-0.3, 0.1, 2.0])
@@ -89,6 +92,7 @@ def course_return(actions):
     return -((np.cumsum(actions, axis=-1) - WAYPOINTS) ** 2 + EFFORT * actions**2).sum(axis=-1)
 
 
+@functools.cache
 def course_optimum(low=-1.0, high=1.0, points=81):
     axes = [np.linspace(low, high, points)] * len(WAYPOINTS)
     plans = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, len(WAYPOINTS))
@@ -118,6 +122,7 @@ def cliff():
     )
 
 
+@functools.cache
 def cliff_values():
     """Return first actions and their expected returns, by dynamic programming on a grid."""
     places = np.linspace(-3, 3, 1201)

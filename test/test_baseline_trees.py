@@ -105,7 +105,7 @@ def test_doo_gets_as_close_to_the_peak_as_pyxabs(size, rounds):
         doo = functools.partial(doo_with_bonus, search.highest[0] - search.lowest[0])
         theirs.append(pyxab_regrets(doo, peak, rounds, seed).min())
         blind.append(regret(np.random.default_rng(seed + 1).random((rounds, size)), peak).min())
-    assert np.median(ours) < 1.5 * np.median(theirs)
+    assert np.median(ours) <= np.median(theirs)
     assert np.median(ours) < np.median(blind)
 
 

@@ -1,4 +1,4 @@
-"""Both trees, in both variants, against exhaustive search."""
+"""Every tree, in both variants, against exhaustive search."""
 
 import numpy as np
 import pytest

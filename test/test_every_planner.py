@@ -75,6 +75,15 @@ def test_an_expired_deadline_still_gives_a_whole_plan(name, variant, threads):
     assert outcome.path.value == pytest.approx(course_return(actions_of(outcome)[:, 0]))
 
 
+@every_planner
+@pytest.mark.parametrize("problem", [course, cliff])
+def test_a_deadline_alone_ends_a_search(name, variant, problem):
+    planner = planner_for(problem, name, variant, threads=2, tree_nodes=1000)
+    outcome = planner.search(STILL[:2], deadline=time.monotonic() + 0.01)
+    assert outcome.path.length > 0
+    assert np.isfinite(outcome.path.value)
+
+
 @pytest.mark.parametrize(("name", "variant"), WARM)
 @one_and_two_threads
 @QUICK

@@ -5,6 +5,7 @@ import copy
 import mujoco
 import numpy as np
 import pytest
+from small_problems import FEW_PLANNERS
 from task_files import write_task
 
 from pmda_ros import Controller, PlanningError, load_task
@@ -92,7 +93,7 @@ def test_the_plan_goes_up_to_the_failure_and_no_further(task, name, threads, cap
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("name", PLANNER_NAMES)
+@pytest.mark.parametrize("name", FEW_PLANNERS)
 @pytest.mark.parametrize("delay", [0.0, 0.02])
 def test_a_state_from_which_all_rollouts_fail_is_reported_and_forgotten(task, name, delay):
     sound = task.start(None)

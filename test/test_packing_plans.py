@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from packing_scenes import Oracle, Stepper, block, packing, room, scene, site
+from small_problems import FEW_PLANNERS
 
 from pmda_ros import InputError, Packer, load_packing
 from pmda_ros.packing.trips import Trips
@@ -76,7 +77,7 @@ def test_the_shipped_task_keeps_its_large_boxes_in_the_entry_room():
         assert -0.5 < y < 2.5
 
 
-@pytest.mark.parametrize("planner", PLANNER_NAMES)
+@pytest.mark.parametrize("planner", FEW_PLANNERS)
 @pytest.mark.parametrize(
     ("xml", "packed", "reason"),
     [

@@ -5,12 +5,13 @@ import copy
 import mujoco
 import numpy as np
 import pytest
+from small_problems import FEW_PLANNERS
 from task_files import write_task
 
 from pmda_ros import Controller, load_task
 from pmda_ros.control.planner import Planner
 from pmda_ros.physics.library import INTEGRATION
-from pmda_ros.search.settings import PLANNER_NAMES, PlannerSettings
+from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.tasks.channels import SETPOINT_RATE, channels_of
 from pmda_ros.tasks.meter import Meter
 from pmda_ros.tasks.robot_kernel import begin_plan, gather_trace
@@ -54,7 +55,7 @@ def integration_state(model, data):
     return state
 
 
-@pytest.mark.parametrize("name", PLANNER_NAMES)
+@pytest.mark.parametrize("name", FEW_PLANNERS)
 def test_the_states_of_the_best_path_are_those_of_mj_step(task, name):
     model = task.planning_model
     data, own_data = task.start(0, model), mujoco.MjData(model)
