@@ -10,7 +10,7 @@ NAME = MANIFEST["name"].text
 PICTURES = ["imageio-ffmpeg>=0.6", "matplotlib>=3.6"]
 TUNE = ["optuna>=5"]
 BENCH = ["cma>=4", "dask[distributed]>=2025.1", "matplotlib>=3.6", "PyXAB>=0.3", "scikit-learn>=1.4", *TUNE]
-GYMNASIUM = ["gymnasium>=1.0"]
+GYMNASIUM = ["gymnasium>=1.0", "imageio>=2.14"]  # its MuJoCo environments import imageio
 MESSAGE_PACKAGES = ["diagnostic", "geometry", "nav", "sensor", "std", "trajectory", "visualization"]
 
 
