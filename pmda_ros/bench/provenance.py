@@ -15,7 +15,7 @@ from typing import Any
 from pmda_ros.tasks.shipped import share_directory
 
 PACKAGE = Path(__file__).parents[1]
-LIBRARIES = ("pmda_ros", "mujoco", "numba", "numpy", "scipy", "gymnasium", "cma", "PyXAB", "optuna")
+LIBRARIES = ("pmda_ros", "mujoco", "numba", "numpy", "scipy", "gymnasium", "cma", "PyXAB", "scikit-learn", "optuna")
 
 
 @functools.cache
