@@ -79,7 +79,7 @@ def test_hoo_loses_as_much_per_round_as_pyxabs(size):
         peak = peak_of(seed, size)
         # PyXAB's bonus is fixed at sqrt(2 log N / n) for rewards in [0, 1]; ours is relative to their range.
         problem = functools.partial(hills, peak, noise)
-        _, search = searched(problem, "hoot", rounds, seed, exploration=math.sqrt(2), cell_bonus=1.0)
+        _, search = searched(problem, "hoot", rounds, seed, exploration=math.sqrt(2), cell_point="centre")
         tree = search.tree
         ours.append(np.average(regret(tree.action[: tree.edges], peak), weights=tree.edge_visits[: tree.edges]))
         hoo = functools.partial(T_HOO, nu=1, rho=0.5 ** (1 / size), rounds=rounds)
@@ -100,7 +100,7 @@ def test_doo_gets_as_close_to_the_peak_as_pyxabs(size, rounds):
     ours, theirs, blind = [], [], []
     for seed in SEEDS:
         peak = peak_of(seed, size)
-        actions, search = searched(functools.partial(hills, peak), "doot", rounds, seed, cell_bonus=1.0)
+        actions, search = searched(functools.partial(hills, peak), "doot", rounds, seed, cell_point="centre")
         ours.append(regret(actions[0], peak))
         doo = functools.partial(doo_with_bonus, search.highest[0] - search.lowest[0])
         theirs.append(pyxab_regrets(doo, peak, rounds, seed).min())
@@ -129,7 +129,7 @@ def test_with_a_power_poly_hoot_backs_up_the_power_mean():
 
 
 def test_poly_hoot_plays_the_centres_of_cells_down_to_its_cap():
-    _, search = searched(course, "poly_hoot", 1000, cell_levels=2, exploration=10)
+    _, search = searched(course, "poly_hoot", 1000, cell_levels=2, exploration=10, cell_point="centre")
     assert sorted(search.tree.action[edges_of(search.tree), 0]) == list(np.arange(-3, 4) / 4)
 
 

@@ -58,7 +58,7 @@ def _new_search(problem: Problem, settings: PlannerSettings, seed: int, rule: in
         visits_exponent=settings.visits_exponent,
         count_exponent=settings.count_exponent,
         level_bonus=settings.cell_bonus * widths**settings.beta,
-        centred=settings.cell_point == "centre" if settings.cell_point else not warm,
+        centred=settings.cell_point == "centre",
         axes=np.random.default_rng(seed).permutation(axes),
         corner=np.zeros(axes),
         width=np.zeros(axes),

@@ -87,8 +87,8 @@ class PlannerSettings(Table):
         description="hoot, poly_hoot, doot: a cell's bound gains this times its width^β, relative to the range of "
         "returns seen.",
     )
-    cell_point: Literal["centre", "random"] | None = Field(
-        None, description="hoot, poly_hoot, doot: a cell's action. Default: `centre`, or `random` when warm."
+    cell_point: Literal["centre", "random"] = Field(
+        "random", description="hoot, poly_hoot, doot: the action that stands for a cell."
     )
     cell_levels: int = Field(10, ge=1, le=200, description="poly_hoot: the most times that the action box is halved.")
 
