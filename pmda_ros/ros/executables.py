@@ -15,6 +15,7 @@ from contextlib import suppress
 from pmda_ros.errors import InputError
 from pmda_ros.gazebo import bindings
 from pmda_ros.ros.signals import ExitRequest
+from pmda_ros.ros.transport import udp_settings
 
 GIL_SWITCH_SECONDS = 0.0005  # by default, a command or a finished plan could wait 5 ms for the interpreter
 
@@ -27,11 +28,11 @@ def require_ros() -> None:
 
 
 def planner(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.planner_node:PlannerNode", arguments)
+    return _run("pmda_ros.ros.planner_node:PlannerNode", arguments, restartable=True)
 
 
 def guard(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.guard_node:GuardNode", arguments)
+    return _run("pmda_ros.ros.guard_node:GuardNode", arguments, restartable=True)
 
 
 def simulator(arguments: Sequence[str] | None = None) -> int:
@@ -57,9 +58,11 @@ def packing_simulator(arguments: Sequence[str] | None = None) -> int:
     return _run("pmda_ros.ros.packing_simulator_node:PackingSimulatorNode", arguments)
 
 
-def _run(node_class: str, arguments: Sequence[str] | None) -> int:
+def _run(node_class: str, arguments: Sequence[str] | None, restartable: bool = False) -> int:
     try:
         require_ros()
+        if restartable:
+            os.environ.update(udp_settings(os.environ))
         _spin(node_class, list(sys.argv[1:] if arguments is None else arguments), ExitRequest())
     except InputError as error:
         print(f"pmda: {error}", file=sys.stderr)
