@@ -2,13 +2,17 @@
 
 import os
 import signal
+from pathlib import Path
 
 import mujoco
 import numpy as np
 import pytest
 from ros_harness import open_probe, pmda
 
+from pmda_ros.control.guard_rules import without_costs
 from pmda_ros.ros.guard_drills import FAULTS, open_drill
+from pmda_ros.ros.settings import PlannerNodeSettings, read_parameters
+from pmda_ros.ros.transport import udp_settings
 
 pytestmark = pytest.mark.ros
 
@@ -48,6 +52,36 @@ class TestPositionArm:
         assert outcome.stops[-1].values == pytest.approx(arm.plant.data.qpos, abs=0.01)
         if fault.startswith("robot ignores"):
             assert outcome.travel < 0.01  # it does not leap to old setpoints when it obeys again
+
+    def test_neither_node_listens_on_shared_memory(self, arm):
+        """Few kills leave the successor deaf, so this looks for the cause: the lock that a queue's reader holds."""
+
+        def queues(pid):
+            files = [file.resolve() for file in Path(f"/proc/{pid}/fd").iterdir()]
+            return [file for file in files if file.match("/dev/shm/fast*_port*_el")]
+
+        arm.get_moving()
+        if not queues(os.getpid()):
+            pytest.skip("the middleware does not use Fast DDS's shared memory here")
+        assert queues(arm.guard.pid) == queues(arm.planner.pid) == []
+
+    def test_a_restarted_guard_without_state_raises_the_alarm_until_it_can_stop(self, arm):
+        arm.get_moving()
+        with FAULTS["SIGKILL of the guard"](arm), FAULTS["state goes silent"](arm):
+            arm.wait_for(lambda: "emergency stop" in arm.guard_report["message"])
+        arm.wait_for(lambda: arm.guard_report["message"] == "stopped: it was restarted")
+
+
+def test_a_broken_cost_function_does_not_keep_the_guard_away():
+    parameters = {"task": "arm_reach", "costs.own.function": "missing.py:cost", "robot.speed_scale": 0.3}
+    _, task = read_parameters(PlannerNodeSettings, without_costs(parameters))
+    assert task.spec.robot.speed_scale == 0.3
+
+
+def test_the_users_own_transport_settings_stand():
+    own = {"FASTDDS_BUILTIN_TRANSPORTS": "LARGE_DATA", "FASTRTPS_DEFAULT_PROFILES_FILE": "own.xml"}
+    assert udp_settings({}) == {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
+    assert udp_settings(own | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}) == {}
 
 
 def test_an_effort_arm_is_never_left_pushing(tmp_path, monkeypatch):

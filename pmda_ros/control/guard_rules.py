@@ -1,5 +1,6 @@
 """What a task must state before it may command a real robot."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from pmda_ros.tasks.shipped import find_task
 from pmda_ros.tasks.task import Task, load_task
 
 HARDWARE_SPEED_SCALE = 0.2
+NO_COSTS = {"costs": {"unused": {"ctrl": "all"}}, "goal": None, "success": {}}  # a task needs one term
 
 
 def load_hardware_task(name: str, overrides: Mapping[str, Any]) -> Task:
@@ -23,6 +25,12 @@ def load_hardware_task(name: str, overrides: Mapping[str, Any]) -> Task:
         raise InputError(f"{task.path}: on hardware, the task must state {' and '.join(lacking)}")
     require_fallback(task)
     return task
+
+
+def without_costs(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """A guard uses no costs, so it should neither wait for a cost function to compile, nor fail with it."""
+    kept = {name: value for name, value in parameters.items() if name.partition(".")[0] not in NO_COSTS}
+    return kept | {name: json.dumps(value) for name, value in NO_COSTS.items()}
 
 
 def require_fallback(task: Task) -> None:

@@ -13,7 +13,7 @@ from pmda_ros.control.commands import Command, CommandMap
 from pmda_ros.control.frames import Frames
 from pmda_ros.control.guard import Guard
 from pmda_ros.control.guard_orders import NO_TICKET
-from pmda_ros.control.guard_rules import require_fallback
+from pmda_ros.control.guard_rules import require_fallback, without_costs
 from pmda_ros.control.observer import BodyObserver
 from pmda_ros.control.state import RobotState
 from pmda_ros.errors import InputError
@@ -32,6 +32,8 @@ from pmda_ros.ros.signals import ExitRequest
 from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS
 
 REPORT_PERIOD = 0.1  # seconds
+ALARM_PERIOD = 4.0  # seconds to the first alarm, and between repeats; DDS discovery can take 3
+ALARM = "it was restarted and cannot stop the robot, which may still be moving: use the emergency stop"
 
 
 class GuardNode(Node):
@@ -39,7 +41,7 @@ class GuardNode(Node):
 
     def __init__(self, _: ExitRequest) -> None:
         super().__init__(GUARD_NODE)
-        settings, task = read_parameters(PlannerNodeSettings, given_parameters(self))
+        settings, task = read_parameters(PlannerNodeSettings, without_costs(given_parameters(self)))
         if settings.dry_run:
             raise InputError("parameter dry_run: a dry run commands nothing, so it has no guard")
         require_fallback(task)
@@ -58,6 +60,7 @@ class GuardNode(Node):
         for body in task.bodies:
             BodyInput(self, body, BodyObserver(task, body, state, frames), refusals)
         self._announced = ("", NO_TICKET)
+        self._owes_stop, self._alarmed = self._fallback.inherited, False
         self._status = self.create_publisher(DiagnosticStatus, STATUS_TOPIC, OUTPUT_QOS)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", OUTPUT_QOS)
 
@@ -66,6 +69,8 @@ class GuardNode(Node):
         self.create_subscription(Float64MultiArray, ORDER_TOPIC, self._take_order, INPUT_QOS)
         self.create_timer(self._guard.period, self._tick, clock=steady)
         self.create_timer(REPORT_PERIOD, self._report, clock=steady)
+        if self._owes_stop:
+            self.create_timer(ALARM_PERIOD, self._raise_alarm, clock=steady)
         gc.freeze()  # keeps full collections short
 
     def destroy_node(self) -> None:
@@ -86,6 +91,12 @@ class GuardNode(Node):
         if not self._check.objection:  # a position that is read as a torque is no stop
             self._fallback.engage()
             self._output.send(command)
+            self._owes_stop = self._alarmed = False
+
+    def _raise_alarm(self) -> None:
+        if self._owes_stop:
+            self._alarmed = True
+            self.get_logger().error(self._describe()[1])
 
     def _tick(self) -> None:
         guard = self._guard
@@ -93,7 +104,7 @@ class GuardNode(Node):
             guard.trip(self._check.objection)
         guard.tick()
         if (news := (self._describe()[1], guard.ticket)) != self._announced:
-            if news[0] != self._announced[0]:
+            if news[0] != self._announced[0] and not self._alarmed:
                 self.get_logger().info(news[0])
             self._announced = news
             self._report()
@@ -107,6 +118,8 @@ class GuardNode(Node):
             mode, reason = "waiting", f"no state yet for {', '.join(self._state.missing())}"
         else:
             mode, reason = "stopped" if guard.reason else "relaying", guard.reason
+        if self._alarmed:
+            reason = f"{reason}; {ALARM}"
         return mode, f"{mode}: {reason}" if reason else mode
 
     def _report(self) -> None:
