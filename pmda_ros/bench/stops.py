@@ -1,9 +1,11 @@
 """How soon after each fault is the stop sent, and how far does the arm still travel?"""
 
+import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from rich.table import Table
 
@@ -14,22 +16,35 @@ from pmda_ros.ros.settings import PlannerNodeSettings
 
 REPEATS = 3
 MARGIN = 0.05  # seconds beyond state_timeout
+LOG = "nodes.log"
 QUICK_FAULTS = ("state goes silent", "SIGKILL")
 # A robot that ignores its commands cannot be told from a slow one before the parameter following_timeout is over.
 IGNORED = "robot ignores commands for 5 s"
 
 
-def drill_row(quantity: str, quick: bool) -> Row:
-    """Run every fault on one set of nodes."""
-    from pmda_ros.ros.guard_drills import FAULTS, open_drill
+def drill_row(quantity: str, fault: str, repeats: int, log: str) -> Row:
+    """Repeat one fault on nodes of its own, so that a drill that times out spoils no other."""
+    from pmda_ros.ros.guard_drills import open_drill
 
-    faults, repeats = (QUICK_FAULTS, 1) if quick else (FAULTS, REPEATS)
-    with tempfile.TemporaryDirectory(prefix="pmda-") as folder, open_drill(Path(folder), quantity) as drill:
-        return {"faults": {fault: [_figures(drill.run(fault)) for _ in range(repeats)] for fault in faults}}
+    with (
+        _errors_to(Path(log)) as note,
+        tempfile.TemporaryDirectory(prefix="pmda-") as folder,
+        open_drill(Path(folder), quantity) as drill,
+    ):
+        print(f"== {quantity}: {fault}", file=note, flush=True)
+        try:
+            return {"outcomes": [_figures(drill.run(fault)) for _ in range(repeats)]}
+        except TimeoutError as error:
+            print(f"== timed out: {error}", file=note)
+            return {"outcomes": []}
 
 
 def run(session: Session) -> Iterator[Table]:
     require_ros()
+    from pmda_ros.ros.guard_drills import FAULTS
+
+    faults, repeats = (QUICK_FAULTS, 1) if session.quick else (FAULTS, REPEATS)
+    shared = {"repeats": repeats, "log": str(session.folder / LOG)}
     defaults = PlannerNodeSettings(task="any")
     allowed = defaults.state_timeout + MARGIN
     for quantity in ("position",) if session.quick else ("position", "effort"):
@@ -40,14 +55,29 @@ def run(session: Session) -> Iterator[Table]:
             f"following_timeout, {defaults.following_timeout:g} s. Speed and travel are the tool's, from the fault on. "
             "A killed guard's row is the time of its restart, with no watchdog or holding controller at work."
         )
-        (row,) = session.timed_rows(drill_row, [{"quantity": quantity, "quick": session.quick}], quantity)
-        for fault, outcomes in row["faults"].items():
+        jobs = [{"quantity": quantity, "fault": fault, **shared} for fault in faults]
+        for row in session.timed_rows(drill_row, jobs, quantity):
+            fault, outcomes = row["fault"], row["outcomes"]
+            if not outcomes:
+                table.add_row(fault, f"timed out: see {LOG}", _yes(False), "", "", _yes(False))
+                continue
             latency = max(each["latency"] for each in outcomes) - (fault == IGNORED) * defaults.following_timeout
             farthest = max(outcomes, key=lambda each: each["travel"])
             stays = all(each["at_rest"] and not each["late_motions"] for each in outcomes)
             figures = f"{farthest['speed']:.2f}", f"{1000 * farthest['travel']:.1f}"
             table.add_row(fault, f"{1000 * latency:.1f}", _yes(latency <= allowed), *figures, _yes(stays))
         yield table
+
+
+@contextmanager
+def _errors_to(log: Path) -> Iterator[TextIO]:
+    """Append to a file what this process, and the nodes that it starts, write to standard error."""
+    with log.open("a", encoding="utf-8") as file, os.fdopen(os.dup(2), "w") as terminal:
+        os.dup2(file.fileno(), 2)
+        try:
+            yield file
+        finally:
+            os.dup2(terminal.fileno(), 2)
 
 
 def _yes(truth: bool) -> str:

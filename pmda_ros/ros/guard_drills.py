@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pmda_ros.ros.guard_rig import AT_REST, BRISK, Rig, Sent
-from pmda_ros.ros.onlooker import open_onlooker
+from pmda_ros.ros.onlooker import PATIENCE, open_onlooker
 
 IGNORING_SECONDS = 5.0
 SETTLING_SECONDS = 3.0  # the longest wait for the arm to rest
@@ -56,17 +56,21 @@ class Drill(Rig):
         """Do as a user would: restart a planner that has ended, resume it, and send a goal."""
         if self.planner.poll() is not None:
             self.start_planner()
-        while True:
+        give_up = time.monotonic() + PATIENCE
+        while time.monotonic() < give_up:
             self.forget()
-            while (report := self.more(self.reports, 2)[-1]).get("mode") in (None, "stopped"):
-                if report.get("mode"):
-                    self.resume()
+            mode = self.more(self.reports, 2)[-1].get("mode")
+            if mode == "stopped":
+                self.resume()
+            if mode in (None, "stopped"):
+                continue
             self.send_far_goal()
             self.more(self.reports, 2)
             if self.reports[-1]["mode"] == "running":
                 self.wait_for(lambda: self.speed() > BRISK or self.reports[-1]["mode"] != "running")
                 if self.reports[-1]["mode"] == "running" and self.guard_report.get("guard") == "relaying":
                     return
+        raise TimeoutError(f"the arm never moved; the last reports were {self.reports[-1:]} and {self.guard_report}")
 
     def run(self, fault: str) -> Outcome:
         self.get_moving()
