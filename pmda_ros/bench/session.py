@@ -16,7 +16,6 @@ from pmda_ros.bench.provenance import code_digest, hardware
 from pmda_ros.bench.row_file import FORMAT, Row, RowFile, as_json
 from pmda_ros.bench.runner import Job, dask_cluster, process_pool, run_in_worker, run_job
 from pmda_ros.errors import InputError, require_extra
-from pmda_ros.pictures.plot import save_figure
 
 ROWS, TABLES = "rows.jsonl", "tables.txt"
 PANEL_INCHES = (4.5, 3.4)
@@ -72,7 +71,7 @@ class Session:
 
         figure = Figure(figsize=(PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows), layout="constrained")
         yield figure.subplots(rows, columns)
-        save_figure(self.folder / f"{name}.png", lambda: figure)
+        figure.savefig(self.folder / f"{name}.png", dpi=110)
 
     def add_table(self, table: Table) -> None:
         """Write this run's tables so far, and where their rows came from."""
