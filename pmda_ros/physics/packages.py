@@ -1,5 +1,6 @@
 """Finding files by `package://`, with or without ROS."""
 
+import importlib.util
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,7 +27,7 @@ def find_package(name: str, near: Path) -> Path:
             return folder
     raise InputError(
         f"cannot find the package {name!r} in AMENT_PREFIX_PATH, in ROS_PACKAGE_PATH or around {near}; "
-        "source its workspace"
+        "source its workspace, or install it if it is a Python package"
     )
 
 
@@ -43,6 +44,9 @@ def _candidates(name: str, near: Path) -> Iterator[Path]:
     # Descriptions are often copied without their manifest.
     for folder in (near, *near.parents):
         yield folder / name
+    # Some Python packages ship models. Finding one does not import it.
+    found = importlib.util.find_spec(name) if name.isidentifier() and name != "__main__" else None
+    yield from map(Path, found and found.submodule_search_locations or ())
 
 
 def _search_path(variable: str) -> list[Path]:
