@@ -96,3 +96,17 @@ def test_only_a_net_that_refines_gains_actions():
     squared, doubling = (rate.measure(f"{rule}, cap 4096", 4, 1.0, 1000, 0) for rule in ("squared", "doubling"))
     assert squared["actions"] == 3**4 < doubling["actions"]
     assert doubling["best_tried_regret"] < squared["best_tried_regret"] <= squared["regret"]
+
+
+def test_on_a_fixed_net_the_bias_falls_but_no_faster_than_theorem_3_says():
+    def bias(budget, seed):
+        problem = cusp(1, 1.0, 0.1, seed)
+        problem.peak = [0.5]  # a point of the net
+        settings = PlannerSettings(variant="paper", level_rule="fixed", successor_exponent=1, tree_nodes=budget + 16)
+        planner = Planner([problem], settings, seed)
+        planner.search(simulations=budget)
+        return planner.searches[0].tree.value[0]
+
+    budgets = [1024, 4096, 16384, 65536]
+    biases = np.array([[bias(budget, seed) for budget in budgets] for seed in range(5)])
+    assert -0.5 < rate.slope(budgets, biases)[0] < -0.3

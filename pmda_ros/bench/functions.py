@@ -16,6 +16,7 @@ BUDGETS = {
     "griewank": {3: 500, 10: 500, 20: 500},
     "shekel": {3: 500, 10: 1000, 20: 5000},
 }
+LONG_RUN = 1000  # PyXAB's DOO looks at every leaf before each cut, so it gets few seeds beyond this budget
 CHECKPOINTS = (12, 25, 50, 100, 150, 250, 500, 1000, 2000, 5000)
 # Each rival's one setting, chosen for each function on seeds below 100. VOO keeps the default of `maximize`.
 SETTINGS: dict[str, dict[str, float]] = {
@@ -53,11 +54,16 @@ def run(session: Session) -> Iterator[Table]:
         }
         for (function, dimension), budget in cases.items()
         for optimiser in OPTIMISERS
-        for seed in range(short_seeds if optimiser == "GP-UCB" else seeds)
+        for seed in range(short_seeds if optimiser == "GP-UCB" or (optimiser == "DOO" and budget > LONG_RUN) else seeds)
     ]
     rows = session.rows(regrets, jobs, "functions")
     _plot(session, rows, list(cases))
-    yield _table(f"{seeds} seeds", rows, cases, [name for name in OPTIMISERS if name != "GP-UCB"])
+    yield _table(
+        f"{seeds} seeds (DOO beyond {LONG_RUN} evaluations: {short_seeds})",
+        rows,
+        cases,
+        [name for name in OPTIMISERS if name != "GP-UCB"],
+    )
     shared = [row for row in rows if row["seed"] < FIRST_SEED + short_seeds]
     yield _table(f"GP-UCB's {short_seeds} seeds", shared, dict.fromkeys(cases, short_budget), list(OPTIMISERS))
 

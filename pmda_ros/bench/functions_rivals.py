@@ -73,7 +73,7 @@ class Thirds(Partition):
         if depth == self.depth:
             self.node_list.append([])
             self.depth += 1
-        for third, side in enumerate(itertools.pairwise(np.linspace(*box[axis], 4).tolist())):
+        for third, side in enumerate(itertools.pairwise(np.linspace(box[axis][0], box[axis][1], 4).tolist())):
             child = self.node(depth + 1, third, parent, [*box[:axis], list(side), *box[axis + 1 :]])
             self._evaluate(child, parent.get_reward() if third == 1 else None)
             self.node_list[depth + 1].append(child)
