@@ -148,7 +148,7 @@ def test_levels_add_up_to_the_discounted_return_of_the_steps_left(hold, passed, 
 
 @pytest.mark.parametrize("settings", [WARM, PAPER])
 def test_pmda_balances_the_pole_and_a_seed_gives_one_episode(settings):
-    first, again = (play("CartPole", settings, Outlook(3, 30, "scenarios"), 200, 0, steps=60) for _ in range(2))
+    first, again = (play("CartPole", settings, Outlook(3, 30, "scenarios"), 1000, 0, steps=60) for _ in range(2))
     assert first == again
     assert first.discounted == pytest.approx((1 - 0.99**60) / 0.01)
 
@@ -173,7 +173,7 @@ def test_the_best_pushes_earn_nearly_their_bound_and_pmda_nearly_as_much():
     values = CarValues(car.dynamics_noise, 161)
     bound = values.expected_returns(np.array([car.first_state(seed) for seed in seeds])).mean()
     assert np.mean([follow(values, seed) for seed in seeds]) == pytest.approx(bound, rel=0.04)
-    reached = [play("MountainCar", WARM, Outlook(20, 100, "scenarios"), 1000, seed).discounted for seed in seeds]
+    reached = [play("MountainCar", WARM, Outlook(25, 100, "scenarios"), 1000, seed).discounted for seed in seeds]
     assert np.median(reached) == pytest.approx(bound, rel=0.08)
 
 

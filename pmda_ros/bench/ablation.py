@@ -10,7 +10,7 @@ from pmda_ros.bench.row_file import Row
 from pmda_ros.bench.session import Session
 
 # The paper has 100, 500, 1000 and 2000 simulations, and 10 seeds.
-SIZES = (Size(100, 4), Size(500, 4))
+SIZES = (Size(100, 3), Size(500, 3))
 
 # The settings, and the paper's mean at 2000 simulations.
 VARIANTS: dict[str, tuple[Row, float | None]] = {

@@ -36,7 +36,13 @@ PUBLISHED = {
 }
 
 # Tuning: each planner takes the best of these outlooks, then the best of its default and two other settings.
-OUTLOOKS = (Outlook(1, 20, "sampled"), Outlook(3, 30, "scenarios"), Outlook(20, 100, "scenarios"))
+OUTLOOKS = (
+    Outlook(1, 150, "sampled"),
+    Outlook(1, 20, "sampled"),
+    Outlook(3, 30, "none"),
+    Outlook(3, 30, "scenarios"),
+    Outlook(25, 100, "scenarios"),
+)
 TUNING_SEEDS = 3
 RIVAL_SETTINGS = {"voot": ("omega", (0.2, 0.9)), "cem": ("sigma", (0.5, 1.0))}
 USUAL_RIVAL_SETTINGS = ("exploration", (0.03, 1.0))
@@ -57,7 +63,8 @@ def _with_rival_settings(entry: Row) -> list[Row]:
 
 
 def _tuned(session: Session, environment: str) -> list[Row]:
-    groups = [[contender | outlook._asdict() for outlook in OUTLOOKS] for contender in CONTENDERS.values()]
+    outlooks = OUTLOOKS[:1] if session.quick else OUTLOOKS
+    groups = [[contender | outlook._asdict() for outlook in outlooks] for contender in CONTENDERS.values()]
     entries = _best_of_each(session, environment, groups)
     return _best_of_each(session, environment, [_with_rival_settings(entry) for entry in entries])
 

@@ -31,7 +31,7 @@ class Size(NamedTuple):
 
 QUICK = Size(10, 2, 3)
 PAPER_SIZE = Size(1000, 20)
-SIZES = {"Hopper": Size(100, 5), "Walker2d": Size(100, 5), "Ant": Size(100, 5), "Humanoid": Size(100, 5)}
+SIZES = {"Hopper": Size(200, 3), "Walker2d": Size(200, 3), "Ant": Size(200, 3), "Humanoid": Size(200, 3)}
 ROBOT_OUTLOOKS = {
     "Hopper": Outlook(8, 48, "none"),
     "Walker2d": Outlook(8, 40, "none"),

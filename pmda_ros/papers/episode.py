@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pmda_ros.control.planner import Planner
+from pmda_ros.control.planner import Outcome, Planner
 from pmda_ros.errors import PlanningError, unknown_name
 from pmda_ros.native.jit import Callback
-from pmda_ros.native.record import Record, Vector
+from pmda_ros.native.record import Matrix, Record, Vector
 from pmda_ros.native.stream import new_stream
 from pmda_ros.papers.classic import CLASSIC
 from pmda_ros.papers.locomotion import ROBOTS, locomotion
@@ -30,7 +30,6 @@ class Score(NamedTuple):
     discounted: float
     total: float
     length: int  # in steps
-    model_steps: int  # that the planner simulated
 
 
 class _Move(Record):
@@ -78,6 +77,16 @@ def load_environment(name: str) -> Environment:
     return CLASSIC[name] if name in CLASSIC else locomotion(name)
 
 
+def _actions(outcome: Outcome) -> Matrix:
+    return outcome.path.actions[: outcome.path.length].copy()
+
+
+def _best_random_plan(problem: ControlProblem, simulations: int, seed: int) -> Matrix:
+    """A warm planner searches near a plan, and at first has none. Given none, this sampler draws uniformly."""
+    with contextlib.closing(Planner([problem], PlannerSettings(name="predictive_sampling"), seed)) as scout:
+        return _actions(scout.search(simulations=simulations))
+
+
 def play(
     name: str, settings: PlannerSettings, outlook: Outlook, simulations: int, seed: int, steps: int = EPISODE_STEPS
 ) -> Score:
@@ -86,17 +95,18 @@ def play(
     world, random = World(environment, seed), np.random.default_rng([seed, 2])
     problem = control_problem(environment, random, outlook, cheap=True)
     simulations = max(1, simulations // (problem.scenarios or 1))  # each scenario counts as one
-    rewards, model_steps, plan = [], 0, None
+    rewards, plan = [], None
     with contextlib.closing(Planner([problem], settings, seed)) as planner:
         for step in range(steps):
             begin_search(problem, world.observe(), step, steps, random)
-            outcome = planner.search(plan, simulations=simulations)
-            model_steps += outcome.steps
-            plan = outcome.path.actions[: outcome.path.length].copy()
+            scouting = simulations // 2 if plan is None and planner.warm else 0
+            if scouting:
+                plan = _best_random_plan(problem, scouting, seed)
+            plan = _actions(planner.search(plan, simulations=simulations - scouting))
             reward, ended = world.step(plan[0])
             rewards.append(reward)
             if ended:
                 break
             if problem.phase == outlook.hold - 1:
                 plan = np.vstack([plan[1:], plan[-1]])
-    return Score(float(DISCOUNT ** np.arange(len(rewards)) @ rewards), sum(rewards), len(rewards), model_steps)
+    return Score(float(DISCOUNT ** np.arange(len(rewards)) @ rewards), sum(rewards), len(rewards))

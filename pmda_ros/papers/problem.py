@@ -17,7 +17,7 @@ DISCOUNT = 0.99
 ACTION_NOISE = 0.05  # in half-widths of the action range
 DYNAMICS_NOISE = 0.01
 OBSERVATION_NOISE = 0.01
-SCENARIOS = 4
+SCENARIOS = 8
 NOISE_DRAWS = 4096  # drawing five normal numbers would cost more than a cart-pole's step
 
 
@@ -31,6 +31,7 @@ class ControlProblem(Problem):
     steps_left: int  # of the episode
     scenarios: int
     scenario_seed: int
+    observation_noise: Vector
 
 
 class Outlook(NamedTuple):
@@ -120,12 +121,17 @@ def control_problem(
     problem.discount, problem.reward_bound, problem.steps_left = 1.0, math.inf, EPISODE_STEPS
     if outlook.noise == "scenarios":
         problem.step, problem.scenarios = step_scenarios.address, SCENARIOS
+        problem.observation_noise = environment.observation_noise
         problem.start = np.zeros(SCENARIOS * (len(problem.start) + 1))
     return problem
 
 
 def begin_search(problem: ControlProblem, seen: Vector, step: int, steps: int, random: np.random.Generator) -> None:
     """Plan from a state seen at `step` of an episode of `steps`."""
-    problem.start.reshape(problem.scenarios or 1, -1)[:, : len(seen)] = seen
+    starts = problem.start.reshape(problem.scenarios or 1, -1)
+    starts[:, : len(seen)] = seen
+    for first in range(0, problem.scenarios, 2):
+        error = random.normal(scale=problem.observation_noise)
+        starts[first : first + 2, : len(error)] += [error, -error]
     problem.phase, problem.steps_left = step % problem.hold, steps - step
     problem.scenario_seed = int(random.integers(2**62))
