@@ -10,7 +10,7 @@ from pmda_ros.bench.row_file import Row
 from pmda_ros.bench.session import Session
 
 # The paper has 100, 500, 1000 and 2000 simulations, and 10 seeds.
-SIZES = (Size(100, 3), Size(500, 3))
+SIZES = (Size(100, 5), Size(500, 5))
 
 # The settings, and the paper's mean at 2000 simulations.
 VARIANTS: dict[str, tuple[Row, float | None]] = {
@@ -30,7 +30,7 @@ VARIANTS: dict[str, tuple[Row, float | None]] = {
 
 def run(session: Session) -> Iterator[Table]:
     sizes = (QUICK,) if session.quick else SIZES
-    shared = {"name": "pmda", "variant": "paper"} | ROBOT_OUTLOOKS["Hopper"]._asdict()
+    shared = {"name": "pmda", "variant": "paper"} | ROBOT_OUTLOOKS["Hopper"][0]._asdict()
     entries = [shared | settings for settings, _ in VARIANTS.values()]
     by_size = [episodes(session, "Hopper", entries, size, FIRST_SEED) for size in sizes]
     headings = (f"{size.simulations} simulations, {size.seeds} seeds" for size in sizes)

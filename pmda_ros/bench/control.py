@@ -8,6 +8,7 @@ from rich.table import Table
 from pmda_ros.bench.control_protocol import (
     CONTENDERS,
     FIRST_SEED,
+    Results,
     comparison,
     episodes,
     mean_and_spread,
@@ -91,7 +92,7 @@ def _limits_table(session: Session) -> Table:
 
 
 def run(session: Session) -> Iterator[Table]:
-    results: dict[str, dict[str, list[Row]]] = {}
+    results: Results = {}
     choices = Table("Planner", *CLASSIC, title="Chosen by tuning: hold, lookahead, noise and any setting")
     entries = {name: _tuned(session, name) for name in CLASSIC}
     for (label, contender), *tuned in zip(CONTENDERS.items(), *entries.values(), strict=True):
@@ -102,6 +103,6 @@ def run(session: Session) -> Iterator[Table]:
         results[name] = dict(zip(CONTENDERS, rows, strict=True))
     yield comparison("Small problems: discounted return, mean ± standard deviation", results, PUBLISHED)
     yield _limits_table(session)
-    robots = {name: robot_results(session, name, CONTENDERS) for name in ("Hopper", "Walker2d", "Ant")}
+    robots = robot_results(session, ("Hopper", "Walker2d", "Ant"), [*CONTENDERS])
     plot_returns(session, "control", results | robots)
     yield comparison("MuJoCo: discounted return, mean ± standard deviation", robots, PUBLISHED)

@@ -31,13 +31,16 @@ class Size(NamedTuple):
 
 QUICK = Size(10, 2, 3)
 PAPER_SIZE = Size(1000, 20)
-SIZES = {"Hopper": Size(200, 3), "Walker2d": Size(200, 3), "Ant": Size(200, 3), "Humanoid": Size(200, 3)}
+SIZES = {"Hopper": Size(100, 5), "Walker2d": Size(100, 5), "Ant": Size(100, 5), "Humanoid": Size(100, 5)}
+# Random rollouts favour a short lookahead and warm ones a long, so every planner runs with both.
 ROBOT_OUTLOOKS = {
-    "Hopper": Outlook(8, 48, "none"),
-    "Walker2d": Outlook(8, 40, "none"),
-    "Ant": Outlook(2, 10, "none"),
-    "Humanoid": Outlook(4, 24, "none"),
+    "Hopper": (Outlook(8, 48, "none"), Outlook(12, 96, "none")),
+    "Walker2d": (Outlook(8, 40, "none"), Outlook(10, 80, "none")),
+    "Ant": (Outlook(2, 10, "none"),),
+    "Humanoid": (Outlook(4, 24, "none"), Outlook(8, 64, "none")),
 }
+
+Results = dict[str, dict[str, list[Row]]]  # by problem, then by contender
 
 
 def size_of(session: Session, environment: str) -> Size:
@@ -54,11 +57,15 @@ def episodes(
     return [rows[first : first + size.seeds] for first in range(0, len(rows), size.seeds)]
 
 
-def robot_results(session: Session, environment: str, labels: Iterable[str]) -> dict[str, list[Row]]:
-    """Every planner keeps its defaults, and all have the same outlook."""
-    entries = {label: CONTENDERS[label] | ROBOT_OUTLOOKS[environment]._asdict() for label in labels}
-    rows = episodes(session, environment, [*entries.values()], size_of(session, environment), FIRST_SEED)
-    return dict(zip(entries, rows, strict=True))
+def robot_results(session: Session, environments: Iterable[str], labels: Sequence[str]) -> Results:
+    """Every planner keeps its defaults."""
+    results = {}
+    for environment in environments:
+        for outlook in ROBOT_OUTLOOKS[environment][: 1 if session.quick else None]:
+            entries = [CONTENDERS[label] | outlook._asdict() for label in labels]
+            rows = episodes(session, environment, entries, size_of(session, environment), FIRST_SEED)
+            results[f"{environment}, {outlook.lookahead} ahead"] = dict(zip(labels, rows, strict=True))
+    return results
 
 
 def returns(rows: Iterable[Row]) -> list[float]:
@@ -69,16 +76,16 @@ def mean_and_spread(values: Sequence[float]) -> str:
     return f"{np.mean(values):.1f} ± {np.std(values, ddof=1):.1f}"
 
 
-def comparison(title: str, results: dict[str, dict[str, list[Row]]], published: dict[str, dict[str, str]]) -> Table:
-    """`results` and `published` are by environment, then by contender."""
+def comparison(title: str, results: Results, published: dict[str, dict[str, str]]) -> Table:
+    """`published` is by environment, then by contender."""
     table = Table("Problem", "Planner", "Return", "Paper", "Steps", "Seeds", "Simulations", title=title)
-    for environment, contenders in results.items():
+    for problem, contenders in results.items():
         for label, rows in contenders.items():
             table.add_row(
-                environment,
+                problem,
                 label,
                 mean_and_spread(returns(rows)),
-                published[environment].get(label, ""),
+                published[rows[0]["environment"]].get(label, ""),
                 f"{np.mean([row['length'] for row in rows]):.0f}",
                 str(len(rows)),
                 str(rows[0]["simulations"]),
@@ -87,15 +94,15 @@ def comparison(title: str, results: dict[str, dict[str, list[Row]]], published: 
     return table
 
 
-def plot_returns(session: Session, name: str, results: dict[str, dict[str, list[Row]]]) -> None:
-    columns = min(len(results), 4)
+def plot_returns(session: Session, name: str, results: Results) -> None:
+    columns = min(len(results), 3)
     with session.figure(name, -(-len(results) // columns), columns) as axes:
         for spare in np.ravel(axes)[len(results) :]:
             spare.set_axis_off()
-        for panel, (environment, contenders) in zip(np.ravel(axes), results.items(), strict=False):
+        for panel, (problem, contenders) in zip(np.ravel(axes), results.items(), strict=False):
             for place, rows in enumerate(contenders.values()):
                 panel.plot(returns(rows), [place] * len(rows), "o", alpha=0.4)
                 panel.plot(np.mean(returns(rows)), place, "k|", markersize=14)
             panel.set_yticks(range(len(contenders)), list(contenders))
-            panel.set(title=environment, xlabel="discounted return: seeds and mean")
+            panel.set(title=problem, xlabel="discounted return: seeds and mean")
             panel.invert_yaxis()

@@ -11,6 +11,6 @@ PUBLISHED = {"Humanoid": {"pmda paper": "228.1 ± 1.8", "cem warm": "219.5 ± 25
 
 
 def run(session: Session) -> Iterator[Table]:
-    results = {"Humanoid": robot_results(session, "Humanoid", ("pmda paper", "pmda warm", "voot warm", "cem warm"))}
+    results = robot_results(session, ["Humanoid"], ["pmda paper", "pmda warm", "voot warm", "cem warm"])
     plot_returns(session, "humanoid", results)
     yield comparison("Humanoid: discounted return, mean ± standard deviation", results, PUBLISHED)
