@@ -63,6 +63,9 @@ class CommandHistory:
         def in_effect(time: float) -> np.ndarray | None:
             if not sent or time >= sent[-1][0] + self._period:
                 return None
-            return next((ctrl for since, ctrl in reversed(sent) if since <= time), None)
+            for since, ctrl in reversed(sent):
+                if since <= time:
+                    return ctrl
+            return None
 
         return in_effect

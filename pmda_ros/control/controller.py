@@ -1,39 +1,31 @@
 """The receding-horizon controller."""
 
-import copy
 import math
 import threading
 import time
-from collections.abc import Callable
 from typing import Any, Self
 
 import mujoco
 import numpy as np
 
 from pmda_ros.control.mismatch import Mismatch
-from pmda_ros.control.plan import Plan, Schedule
+from pmda_ros.control.plan import Plan, Schedule, SentCommands
 from pmda_ros.control.planner import Planner, thread_count
+from pmda_ros.control.prediction import Predictor
 from pmda_ros.errors import InputError, PlanningError
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.native.stream import new_stream
 from pmda_ros.physics.library import INTEGRATION
-from pmda_ros.physics.planning_model import copy_state
-from pmda_ros.search.loop import run_search
-from pmda_ros.search.settings import PLANNER_NAMES
 from pmda_ros.tasks.channels import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, channels_of
-from pmda_ros.tasks.meter import Meter
-from pmda_ros.tasks.robot_kernel import begin_plan, gather_trace, step_robot
+from pmda_ros.tasks.robot_kernel import begin_plan, gather_trace
 from pmda_ros.tasks.robot_problem import robot_problem
-from pmda_ros.tasks.task import Task, load_task
+from pmda_ros.tasks.task import Task
 
-__all__ = ["Controller", "PlanningError", "compile_all"]
+__all__ = ["Controller", "PlanningError"]
 
 DEADLINE_SHARE = 0.85  # of the period, by default
 WRAP_UP_SECONDS = 40e-6  # kept back from the search, for building the Plan
 SCENARIO_STRIDE = 64  # a seed for each level
-PREDICTION_REFINEMENT = 4  # prediction steps per planning step, at most
-
-SentCommands = Callable[[float], Vector | None]
 
 
 class Controller:
@@ -45,7 +37,7 @@ class Controller:
     def __init__(self, task: Task, planner: str | None = None, seed: int = 0, threads: int | None = None) -> None:
         if seed < 0:
             raise InputError(f"seed: should not be negative, not {seed}")
-        self.task, self._seed = task, seed
+        self.task, self._seed, self._horizon = task, seed, task.spec.horizon
         self._settings = task.spec.planner.named(planner)
         model = task.planning_model
         self._channels = channels_of(task)
@@ -56,20 +48,19 @@ class Controller:
         for problem in self._problems:
             problem.extra_force, problem.mocap_velocity = self._mismatch.force, self._mocap_velocity.reshape(-1)
         self._scenario = new_stream(seed).counter // 2
-        self._top_speeds = self._channels.input_high[self._ramped]
         self._running = self._settings
         self._planner = Planner(self._problems, self._settings, seed)
         self._costs = self._bound_costs = task.costs
         self._changing = threading.Lock()
-        self._predictor_model = copy.copy(model)
-        self._predictor = mujoco.MjData(self._predictor_model)
+        self._predictor = Predictor(task, self._mismatch.force, self._mocap_velocity)
         self._no_offsets = np.zeros((self._problems[0].depth, model.nu))
         self._rows_shape = (len(self._problems[0].reference) + 1, self._channels.row_size)
-        self._schedules: tuple[Schedule, ...] = ()
+        self._last, self._retired_cpu_seconds = Plan((), 0.0, 0, 0, 0.0), 0.0
         self._planned_at, self._resetting, self._checked_model = 0.0, False, task.model
         # Compile now what would otherwise be compiled within the first deadline.
-        begin_plan(self._problems[0], self._predictor._address, np.zeros(self._rows_shape), 0.0, True)
+        begin_plan(self._problems[0], self._predictor.data._address, np.zeros(self._rows_shape), 0.0, True)
         gather_trace(self._problems[0], self._planner.searches[0].best, np.zeros(self._rows_shape))
+        Plan((Schedule(0.0, 1.0, np.zeros(self._rows_shape), self._ramped),), 0.0, 0, 0, 0.0).action(0.0)
 
     def __enter__(self) -> Self:
         return self
@@ -93,6 +84,11 @@ class Controller:
     def pace(self) -> float:
         """The share of the speed limits that plans use; below 1 while the robot lags its setpoints."""
         return self._mismatch.pace
+
+    @property
+    def cpu_seconds(self) -> tuple[float, float]:
+        """The CPU time so far inside the compiled search, on all threads, and in predicting across delays."""
+        return self._retired_cpu_seconds + self._planner.cpu_seconds, self._predictor.workers.cpu_seconds
 
     def set_planner(self, name: str) -> None:
         """Swap the planner. It carries on from the present plan."""
@@ -126,27 +122,28 @@ class Controller:
             deadline = DEADLINE_SHARE * self.task.spec.period
         self._check(data, deadline, steps, delay)
         self._apply_changes()
-        now = data.time
-        if (
-            self._resetting
-            or not self._schedules
-            or not self._planned_at <= now <= self._planned_at + self.task.spec.horizon
-        ):
-            self._resetting, self._schedules = False, (self._holding(data),)
+        now, source, last = data.time, data._address, self._last
+        if self._resetting or not last.schedules or not self._planned_at <= now <= self._planned_at + self._horizon:
+            self._resetting = False
+            self._last = last = Plan((self._holding(data),), 0.0, 0, 0, 0.0)
             self._mismatch.reset()
         if self._mocap_velocity.size:
             self._set_mocap_velocity(mocap_velocity)
-        ctrl_at = _ctrl_in_effect(sent, Plan(self._schedules, 0.0, 0, 0, 0.0))
         if self._mismatch.active:
-            self._adapt(data, ctrl_at)
+            try:
+                self._mismatch.observe(source, now, sent, last)
+            except PlanningError:
+                self.reset()
+                raise
         self._planned_at, start = now, now + delay
         earlier = self._in_effect(now, start)
-        source = self._predict(data, delay, ctrl_at) if delay else data
+        if delay:
+            source = self._predictor.predict(source, now, delay, sent, last)
         shift = max(start - earlier[0].start, 0.0) / earlier[0].timestep
         self._scenario += SCENARIO_STRIDE
         for problem in self._problems:
             problem.scenario = self._scenario
-            begin_plan(problem, source._address, earlier[0].rows, shift, self._planner.warm)
+            begin_plan(problem, source, earlier[0].rows, shift, self._planner.warm)
         until = math.inf if deadline is None else began + deadline - WRAP_UP_SECONDS
         try:
             path, simulations, spent = self._planner.search(self._no_offsets, until, steps or 0)
@@ -155,8 +152,9 @@ class Controller:
             raise
         rows = np.empty(self._rows_shape)
         gather_trace(self._problems[0], path, rows)
-        self._schedules = (Schedule(start, earlier[0].timestep, rows, self._ramped), *(earlier if delay else ()))
-        return Plan(self._schedules, -path.value, simulations, spent, time.monotonic() - began)
+        schedules = (Schedule(start, earlier[0].timestep, rows, self._ramped), *(earlier if delay else ()))
+        self._last = Plan(schedules, -path.value, simulations, spent, time.monotonic() - began)
+        return self._last
 
     def explored(self, most: int = 24) -> list[Matrix]:
         """Return pieces (points, 3) of the goal point's path in about the last `most` rollouts. Call between plans."""
@@ -184,7 +182,7 @@ class Controller:
         settings, costs = self._settings, self._costs
         if settings is not self._running:
             retired, self._planner = self._planner, Planner(self._problems, settings, self._seed)
-            self._running = settings
+            self._running, self._retired_cpu_seconds = settings, self._retired_cpu_seconds + retired.cpu_seconds
             retired.close()
         if costs is not self._bound_costs:
             for problem, data in zip(self._problems, self._datas, strict=True):
@@ -197,15 +195,6 @@ class Controller:
         ):
             raise InputError(f"mocap_velocity: should be finite, and of shape {self._mocap_velocity.shape}")
         self._mocap_velocity[:] = 0.0 if velocity is None else velocity
-
-    def _adapt(self, data: mujoco.MjData, ctrl_at: Callable[[float], Vector]) -> None:
-        try:
-            self._mismatch.observe(data, ctrl_at)
-        except mujoco.FatalError as error:
-            self.reset()
-            raise PlanningError(f"MuJoCo failed on the state: {' '.join(str(error).split())}") from None
-        speeds = self._mismatch.pace * self._top_speeds
-        self._channels.input_low[self._ramped], self._channels.input_high[self._ramped] = -speeds, speeds
 
     def _holding(self, data: mujoco.MjData) -> Schedule:
         if not (np.isfinite(data.qpos).all() and np.isfinite(data.qvel).all()):
@@ -225,47 +214,9 @@ class Controller:
     def _in_effect(self, first: float, last: float) -> tuple[Schedule, ...]:
         """Return the schedules that act between two times, newest first."""
         kept = []
-        for schedule in self._schedules:
+        for schedule in self._last.schedules:
             if schedule.start <= last + 1e-9:
                 kept.append(schedule)
             if schedule.start <= first + 1e-9:
                 break
-        return tuple(kept) or self._schedules[-1:]
-
-    def _predict(self, data: mujoco.MjData, delay: float, ctrl_at: Callable[[float], Vector]) -> mujoco.MjData:
-        model, predictor = self._predictor_model, self._predictor
-        finest = max(self.task.model.opt.timestep, self._problems[0].timestep / PREDICTION_REFINEMENT)
-        count = math.ceil(delay / finest - 1e-6) or 1
-        model.opt.timestep = delay / count
-        copy_state(data, model, predictor)
-        predictor.qfrc_applied += self._mismatch.force
-        try:
-            for step in range(count):
-                predictor.ctrl[:] = ctrl_at(data.time + (step + 0.5) * delay / count)
-                mujoco.mj_step(model, predictor)
-        except mujoco.FatalError as error:
-            mujoco.mj_resetData(model, predictor)
-            raise PlanningError(f"MuJoCo failed while predicting across the delay: {error}") from None
-        predictor.qfrc_applied = data.qfrc_applied
-        predictor.mocap_pos += delay * self._mocap_velocity
-        return predictor
-
-
-def _ctrl_in_effect(sent: SentCommands | None, last: Plan) -> Callable[[float], Vector]:
-    def ctrl_at(moment: float) -> Vector:
-        ctrl = sent(moment) if sent else None
-        return last.action(moment) if ctrl is None else ctrl
-
-    return ctrl_at
-
-
-def compile_all(progress: Callable[[str], None]) -> None:
-    """Compile every planner, or load it from the cache, so that a swap costs no time."""
-    for piece, callback in (("physics and costs", step_robot), ("the search loop", run_search)):
-        progress(piece)
-        _ = callback.address
-    task = load_task("cartpole", {"timestep": 0.02})
-    for name in PLANNER_NAMES:
-        progress(f"the {name} planner")
-        Controller(task, name, threads=1).close()
-    Meter(task)
+        return tuple(kept) or self._last.schedules[-1:]

@@ -81,7 +81,7 @@ class Following:
     def _compare(self, now: float, way: Vector, sent: Callable[[float], Vector | None]) -> None:
         data = self._forecast.data
         began, coasting = data.qpos[self._places], data.qvel[self._dofs] * (now - data.time)
-        deque(self._forecast.steps(now, self._step, sent), maxlen=0)
+        deque(self._forecast.touches(now, self._step, sent), maxlen=0)
         expected = data.qpos[self._places] - began
         if self._ways:
             # On a motor, noise in the first velocity would pass for a demand. The ways on either side of it are calmer.

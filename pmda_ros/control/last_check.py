@@ -10,11 +10,10 @@ from collections.abc import Callable
 import mujoco
 import numpy as np
 
-from pmda_ros.control.forecast import Forecast
+from pmda_ros.control.forecast import TOUCH, Forecast
 from pmda_ros.control.plan import Plan
 from pmda_ros.control.stop import stopping_seconds
 from pmda_ros.native.record import Matrix, Vector
-from pmda_ros.physics.gaps import margin_violation, new_gaps
 from pmda_ros.physics.names import joint_names, names_of
 from pmda_ros.tasks.task import Task
 
@@ -22,7 +21,6 @@ STOPPING_RESERVE = 1.5  # factor on the time to stop
 PLANS_COVERED = 2  # periods for which one look ahead holds
 LONGEST_SLEW = 0.1  # seconds; a longer gap between two commands permits no larger a step
 PLANNED_OVERSPEED, MEASURED_OVERSPEED = 1.25, 1.5  # of a joint's speed limit
-TOUCH = 1e-4  # metres
 DEEPER = 1e-3  # metres or rad by which the robot has to make matters worse to be at fault
 
 
@@ -54,12 +52,7 @@ class LastCheck:
         self._covered = PLANS_COVERED * max(task.spec.period, command_period)
         self._plan: Plan | None = None
         self._cleared_until = -math.inf
-        self._forecast, self._standing = Forecast(task), mujoco.MjData(model)
-        self._gaps = new_gaps(
-            self._forecast.model, self._forecast.data, limits.forbidden, np.full(len(limits.forbidden), TOUCH)
-        )
-        self._forecast.start(task.start(None), 0.0)
-        margin_violation(self._gaps)  # loads the compiled code
+        self._forecast, self._standing = Forecast(task, limits.forbidden), mujoco.MjData(model)
         roots = model.body_rootid[model.jnt_bodyid[actuators.joint[actuators.joint >= 0]]]
         own = np.isin(model.body_rootid, roots)
         self._own_geoms = own[model.geom_bodyid]
@@ -110,32 +103,23 @@ class LastCheck:
         compensation: Vector | float,
         mocap_velocity: Matrix | None,
     ) -> None:
-        def ctrl_at(time: float) -> Vector:
-            ctrl = sent(time) if time < moment else None
-            return plan.action(time) if ctrl is None else ctrl
-
-        forecast, data, step = self._forecast, self._forecast.data, self._task.planning_model.opt.timestep
-        forecast.start(measured, compensation)
-        began_touching = set(self._touching()) if margin_violation(self._gaps) else set()
+        forecast, step = self._forecast, self._task.planning_model.opt.timestep
+        began_touching = set(self._touching()) if forecast.start(measured, compensation, mocap_velocity) else set()
         excused: set[tuple[int, int]] = set()
         end = moment + step * math.ceil((self._covered + self._stopping) / step)
-        qpos, qvel = [data.qpos.copy()], [data.qvel.copy()]
-        for until in (moment, min(end, plan.end)):
-            for _ in forecast.steps(until, step, ctrl_at, mocap_velocity):
-                if len(self._joints):
-                    qpos.append(data.qpos.copy())
-                    qvel.append(data.qvel.copy())
-                if margin_violation(self._gaps):
-                    touching = {pair: gap for pair, gap in self._touching().items() if pair not in excused}
-                    self._check_contacts(touching, measured)
-                    excused |= touching.keys() - began_touching  # it ran into the robot, and may go on through
-        if not math.isfinite(data.qpos.sum()):
+        for until, known in ((moment, sent), (min(end, plan.end), None)):
+            for _ in forecast.touches(until, step, known, plan):
+                touching = {pair: gap for pair, gap in self._touching().items() if pair not in excused}
+                self._check_contacts(touching, measured)
+                excused |= touching.keys() - began_touching  # it ran into the robot, and may go on through
+        if not math.isfinite(forecast.data.qpos.sum()):
             raise UnsafeCommandError("the model diverges under the plan")
         if len(self._joints):
-            self._check_joints(np.array(qpos)[:, self._places], np.abs(qvel)[:, self._dofs])
+            states = forecast.states
+            self._check_joints(states[:, self._places], np.abs(states[:, forecast.model.nq + self._dofs]))
 
     def _touching(self) -> dict[tuple[int, int], float]:
-        gaps = self._gaps
+        gaps = self._forecast.gaps
         near = gaps.forbidden[gaps.travel[gaps.forbidden].sum(axis=1) >= gaps.clear_until].tolist()
         return {(first, second): self._gap(self._forecast.data, first, second) for first, second in near}
 

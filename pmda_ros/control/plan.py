@@ -1,11 +1,34 @@
 """A timed plan."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Matrix, Vector
+
+SentCommands = Callable[[float], Vector | None]  # the ctrl in effect at a time, if that is known
+
+
+@compiled
+def _sample(
+    rows: Matrix, ramped: NDArray[np.bool_], timestep: float, ctrls: Matrix, first: float, every: float, least: float
+) -> None:
+    """Times count from the schedule's start. Leave the ctrls of those before `least`."""
+    controls, steps = len(ramped), len(rows) - 1
+    for index in range(len(ctrls)):
+        time = first + index * every
+        if time < least:
+            continue
+        place = time / timestep + 1e-9
+        step = int(place) if 0.0 < place < steps else steps - 1 if place > 0.0 else 0
+        share = 0.0 if place < 0.0 else 1.0 if place > steps else place - step
+        for control in range(controls):
+            before, after = rows[step, controls + control], rows[step + 1, controls + control]
+            ctrls[index, control] = before + share * (after - before) if ramped[control] else after
 
 
 class Schedule(NamedTuple):
@@ -15,13 +38,6 @@ class Schedule(NamedTuple):
     timestep: float
     rows: Matrix  # (steps + 1, row size): inputs, ctrl, ..., drawn point; row k holds during step k - 1
     ramped: NDArray[np.bool_]  # (nu,): setpoints, which move evenly through a step
-
-    def ctrl(self, time: float) -> Vector:
-        controls, steps = len(self.ramped), len(self.rows) - 1
-        place = min(max((time - self.start) / self.timestep + 1e-9, 0.0), steps)
-        step = min(int(place), steps - 1)
-        before, after = self.rows[step : step + 2, controls : 2 * controls]
-        return np.where(self.ramped, before + (place - step) * (after - before), after)
 
 
 class Plan(NamedTuple):
@@ -48,7 +64,28 @@ class Plan(NamedTuple):
 
     def action(self, time: float) -> Vector:
         """Return the model's ctrl at a time on the state's clock. After the end it stays at its last value."""
-        for schedule in self.schedules:
-            if time >= schedule.start - 1e-9:
-                break
-        return schedule.ctrl(time)
+        ctrls = np.empty((1, len(self.schedules[0].ramped)))
+        self.sample(ctrls, float(time), 0.0)
+        return np.asarray(ctrls[0])
+
+    def sample(self, ctrls: Matrix, first: float, every: float) -> None:
+        """Fill each row with the action at a time: `first`, and then `every` so many seconds."""
+        least = -math.inf  # the oldest also stands for the time before it
+        for start, timestep, rows, ramped in reversed(self.schedules):
+            _sample(rows, ramped, timestep, ctrls, first - start, every, least)
+            least = -1e-9
+
+
+def ctrls_in_effect(
+    ctrls: Matrix, first: float, every: float, sent: SentCommands | None, otherwise: Plan | Vector
+) -> None:
+    """Fill rows as `Plan.sample` does, with what was sent. Where that is unknown a plan acts, or else a ctrl holds."""
+    held = None
+    if isinstance(otherwise, Plan):
+        otherwise.sample(ctrls, first, every)
+    else:
+        ctrls[:] = held = otherwise
+    if sent:
+        for index in range(len(ctrls)):
+            if (ctrl := sent(first + index * every)) is not None:
+                ctrls[index if held is None else slice(index, None)] = ctrl

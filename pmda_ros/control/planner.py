@@ -48,13 +48,18 @@ class Planner:
         self._board = Board(lock=np.zeros(1), path=new_path(first.depth, len(first.start), len(first.low)))
         for search in self.searches:
             search.board = self._board
-        self._workers = Workers(run_search, self.searches)
+        self._workers = Workers(run_search, self.searches, timed=True)
         self.warm = bool(self.searches[0].warm)
         self._merges = len(problems) > 1 and bool(self.searches[0].greedy)
         if len(problems) > 1:
             # Compile now what would otherwise be compiled within the first deadline.
             exchange_best(self.searches[0])
             is_better(self._board.path, self._board.path)
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Spent inside the compiled search so far, by all threads."""
+        return self._workers.cpu_seconds
 
     def close(self) -> None:
         self._workers.close()
@@ -111,5 +116,7 @@ class Planner:
         if chosen.best.value == -math.inf:
             cause = self._workers.last_error or "the simulation diverged or the cost was not finite"
             raise PlanningError(f"no rollout gave a valid plan: {cause}")
-        simulations = sum(search.simulations for search in self.searches)
-        return Outcome(chosen.best, simulations, sum(search.problem.steps for search in self.searches))
+        simulations = steps = 0
+        for search in self.searches:
+            simulations, steps = simulations + search.simulations, steps + search.problem.steps
+        return Outcome(chosen.best, simulations, steps)

@@ -12,8 +12,27 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from pmda_ros.control.controller import compile_all
+from pmda_ros.control.controller import Controller
+from pmda_ros.control.forecast import Forecast
 from pmda_ros.native.cache import cache_root, source_digest
+from pmda_ros.search.loop import run_search
+from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.tasks.meter import Meter
+from pmda_ros.tasks.robot_kernel import step_robot
+from pmda_ros.tasks.task import load_task
+
+
+def compile_all(progress: Callable[[str], None]) -> None:
+    """Compile every planner, or load it from the cache, so that a swap costs no time."""
+    for piece, callback in (("physics and costs", step_robot), ("the search loop", run_search)):
+        progress(piece)
+        _ = callback.address
+    task = load_task("cartpole", {"timestep": 0.02})
+    for name in PLANNER_NAMES:
+        progress(f"the {name} planner")
+        Controller(task, name, threads=1).close()
+    Meter(task)
+    Forecast(task)
 
 
 def load_all(progress: Callable[[str], None]) -> None:

@@ -12,12 +12,12 @@ import numpy as np
 
 from pmda_ros.control.activations import Activations
 from pmda_ros.control.commands import Command, CommandHistory
-from pmda_ros.control.controller import Controller, SentCommands
+from pmda_ros.control.controller import Controller
 from pmda_ros.control.episode import LATE_SECONDS, PlanRow
 from pmda_ros.control.following import Following
 from pmda_ros.control.last_check import LastCheck, UnsafeCommandError
 from pmda_ros.control.periodic import Periodic
-from pmda_ros.control.plan import Plan
+from pmda_ros.control.plan import Plan, SentCommands
 from pmda_ros.control.state import RobotState
 from pmda_ros.control.stop import Stop
 from pmda_ros.control.supervisor import AWAITING_START, Mode, Route, Status, Supervisor
@@ -56,6 +56,7 @@ class RealTimeLoop:
         self.budget = budget
         self.ctrl: np.ndarray | None = None  # the last one sent
         self.finished_plans: deque[PlanRow] = deque(maxlen=MOST_UNREPORTED_PLANS)
+        self.latencies: deque[float] = deque(maxlen=MOST_UNREPORTED_PLANS)  # from a plan's state to its first command
         self._task, self._controller, self._state, self._route = task, controller, state, route
         self._command_period = period = settings.command_period
         self._history, self._activations = CommandHistory(period), Activations(task)
@@ -67,6 +68,7 @@ class RealTimeLoop:
         self._explored: list[Matrix] = []
         self._explored_wanted = self._closing = self._moving = False
         self._newest: tuple[Plan, int] | None = None  # with the count of interruptions before it
+        self._unplayed: float | None = None  # the time of its state, until it has given a command
         self._resets = state.clock.resets
         self._search_seconds = budget.deadline
         self._lock = threading.Lock()  # no motion command may follow a stop
@@ -177,7 +179,7 @@ class RealTimeLoop:
                 return
             if self._route and not self._cleared(plan, plan.start, data, sent):
                 return
-            self._newest = plan, interruptions
+            self._newest, self._unplayed = (plan, interruptions), data.time
             self._supervisor.run()
         if self._route and (fault := self._following.fault(data, sent, self._controller.compensation)):
             with self._lock:
@@ -222,10 +224,14 @@ class RealTimeLoop:
             if not self._cleared(plan, effect, data, self._history.snapshot()):
                 return None
         try:
-            return Command(self._check.bounded(plan.action(moment), effect), lambda later: plan.action(moment + later))
+            ctrl = self._check.bounded(plan.action(moment), effect)
         except UnsafeCommandError as refusal:
             self._halt(f"a command was refused: {refusal}")
             return None
+        if self._unplayed is not None and moment >= plan.start:
+            self.latencies.append(self._state.clock.now() - self._unplayed)
+            self._unplayed = None
+        return Command(ctrl, lambda later: plan.action(moment + later))
 
     def _watch(self) -> None:
         self._watch_self()

@@ -1,10 +1,12 @@
 """The planner's report on /diagnostics, and how to read it back."""
 
 import json
+import time
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
+from pmda_ros.control.controller import Controller
 from pmda_ros.control.episode import PlanRow
 from pmda_ros.control.realtime import RealTimeLoop
 from pmda_ros.control.state import RobotState
@@ -24,9 +26,9 @@ LEVELS = {
 class Reporter:
     """Sums up the plans since the last report. It keeps only totals, so memory does not grow."""
 
-    def __init__(self, task: Task, state: RobotState) -> None:
+    def __init__(self, task: Task, state: RobotState, controller: Controller) -> None:
         self.meter = Meter(task)
-        self._state = state
+        self._state, self._controller = state, controller
         self._data = task.start(None)
         self._plans = self._misses = 0
 
@@ -42,6 +44,9 @@ class Reporter:
             "late_commands": loop.commands.late_turns,
             "cost_changes": json.dumps(setup.cost_changes),
             **self._timing([loop.finished_plans.popleft() for _ in range(len(loop.finished_plans))]),
+            "recent_latencies_ms": [round(1000 * loop.latencies.popleft(), 2) for _ in range(len(loop.latencies))],
+            "cpu_seconds": round(time.process_time(), 4),
+            "search_cpu_seconds": round(self._controller.cpu_seconds[0], 4),
             **self._progress(loop),
         }
         if goal := setup.task.spec.goal:

@@ -104,7 +104,7 @@ class PlannerNode(LifecycleNode):
             load_all(lambda progress: self.get_logger().info(progress))
             controller = Controller(task, self._setup.planner, seed=settings.seed, threads=settings.threads or None)
             self._controller = self._resources.enter_context(controller)
-            self._reporter = Reporter(task, self._state)
+            self._reporter = Reporter(task, self._state, controller)
             self._apply_setup()
         self._route = open_route(self, self._setup)
         if self._route:
