@@ -7,7 +7,7 @@ import pytest
 from pmda_ros.cli.bench import EXPERIMENTS
 from pmda_ros.cli.main import main
 
-OVER_ROS = {"stops", "soak"}
+OVER_ROS = {"stops", "soak", "standing"}
 
 
 def test_the_list_names_every_experiment(capsys):

@@ -30,8 +30,9 @@ def late_commands(times: np.ndarray, period: float) -> tuple[int, int]:
     return min((int(each[-1] - each[0]) + 1 - len(each), int(each[-1] - each[0]) + 1) for each in slots)
 
 
-def resident_megabytes(pid: int) -> float:
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+def resident_megabytes(pid: int, peak: bool = False) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0]) / 1024
 
 
 def soak_row(stretches: int, goals: int) -> Row:

@@ -11,7 +11,9 @@ from pmda_ros.errors import InputError, unknown_name
 
 # Each is a module of pmda_ros.bench with `run(session)`, which yields its tables as they are ready.
 EXPERIMENTS = {
-    "realtime": "physics steps per second against mujoco.rollout, lateness of plans, and start-up time",
+    "realtime": "steps per second, threads, lateness of plans, the node's latency and use of CPU, start-up and memory",
+    "standing": "over ROS: does the humanoid stay on its feet in real time, on two threads?",
+    "scaling": "ten times the budget, horizon or action size: time against the physics, memory against the tree",
     "packing": "reward and boxes against simulations, for voot, doot, pw and pmda",
     "packing_rivals": "boxes packed by the trees, by random search and by a greedy rule; halls of up to 200 boxes",
     "control": "PM-DA-MCTS's Tables 2 and 3: four small problems, Hopper, Walker2d and Ant, against the baselines",
