@@ -62,12 +62,13 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
     residual_at, residual_size = physics_size + 1 + 2 * controls + trace_size, RESIDUAL_BLOCKS * len(costs.errors)
     check_tree_memory(spec.planner.tree_nodes or 0, residual_at + residual_size, controls)  # before compiling
     noisy, published = spec.noise.ctrl > 0 or spec.noise.qvel > 0, spec.planner.variant == "paper"
+    reach = np.ones(controls) if published else channels.reach
     return RobotProblem(
         start=np.zeros(residual_at + residual_size),
         residual_at=residual_at,
         residual_size=residual_size,
-        low=-np.ones(controls),
-        high=np.ones(controls),
+        low=-reach,
+        high=reach,
         depth=len(boundaries) - 1,
         discount=1.0,
         stochastic=noisy and published,
