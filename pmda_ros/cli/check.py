@@ -16,6 +16,7 @@ from pmda_ros.control.lockstep import run_episode
 from pmda_ros.control.planner import thread_count
 from pmda_ros.packing.task import PackingTask
 from pmda_ros.physics.planning_model import PROBE_STEPS, TOLERATED_ERROR, prediction_error
+from pmda_ros.physics.savings import savings
 from pmda_ros.tasks.task import Task
 
 TRIAL_PLANS = 25
@@ -66,4 +67,7 @@ def _about_search(task: Task, episode: Episode) -> list[tuple[str, str]]:
         rows.append(("advice", "the planning model predicts poorly: lower `timestep`"))
     if rollouts < ROLLOUTS_PER_CONTROL * task.model.nu:
         rows.append(("advice", "that is little search: raise `period` or `timestep`, or simplify collision shapes"))
+    for setting, gain, error in savings(task.model, cheap, task.actuators, task.start(None), spec.horizon, spec.period):
+        offer = f"--set {setting}: rollouts {gain:.1f} times cheaper; near the start, motion differs by {error:.0%}"
+        rows.append(("worth trying", offer))
     return rows

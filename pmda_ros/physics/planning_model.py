@@ -26,6 +26,7 @@ class SolverSettings(Table):
     integrator: Literal["euler", "implicit", "implicitfast", "discrete"] | None = Field(
         None, description="Default: `implicitfast`, or `discrete` if the model uses it or only that predicts well."
     )
+    algorithm: Literal["newton", "cg", "pgs"] | None = Field(None, description="Default: the model's own solver.")
     iterations: int = Field(20, ge=1, le=1000, description="The most solver iterations per step.")
     tolerance: float = Field(1e-4, ge=0, le=1, description="The solver's tolerance.")
 
@@ -34,6 +35,8 @@ def planning_model(model: mujoco.MjModel, timestep: float, solver: SolverSetting
     cheap = copy.copy(model)
     options = cheap.opt
     options.timestep, options.iterations, options.tolerance = timestep, solver.iterations, solver.tolerance
+    if solver.algorithm:
+        options.solver = getattr(mujoco.mjtSolver, f"mjSOL_{solver.algorithm.upper()}")
     if solver.integrator:
         options.integrator = getattr(mujoco.mjtIntegrator, f"mjINT_{solver.integrator.upper()}")
     elif options.integrator != mujoco.mjtIntegrator.mjINT_DISCRETE:

@@ -35,6 +35,7 @@ class Channels(Record):
     mode: Ints
     input_low: Vector
     input_high: Vector
+    reach: Vector  # the share of the inputs' half-range by which a warm search may leave the last plan
     input_rate: Vector  # the most that an input changes in a second
     ctrl_low: Vector
     ctrl_high: Vector
@@ -76,6 +77,7 @@ def channels_of(task: Task) -> Channels:
         mode=mode,
         input_low=np.where(direct, limits.low, -speed / per_input),
         input_high=np.where(direct, limits.high, speed / per_input),
+        reach=np.array([_reach(task, c) if direct[c] else 1.0 for c in range(model.nu)]),
         input_rate=np.where(direct, ctrl_rate, acceleration / per_input),
         ctrl_low=limits.low,
         ctrl_high=limits.high,
@@ -121,6 +123,20 @@ def servo_stiffness(task: Task, control: int) -> float:
     """Return a position servo's force per unit of its joint's error."""
     model, actuator = task.model, task.actuators.actuator[control]
     return float(-model.actuator_biasprm[actuator, 1] * model.actuator_gear[model.actuator_outadr[actuator], 0] ** 2)
+
+
+def _reach(task: Task, control: int) -> float:
+    """A servo's range may dwarf any useful change: its joint's travel in one stretch, and the lead that drives it."""
+    model, actuators, joint = task.model, task.actuators, task.actuators.joint[control]
+    if actuators.kind[control] != "position" or joint < 0 or servo_stiffness(task, control) <= 0:
+        return 1.0
+    dof, speed, actuator = model.jnt_dofadr[joint], actuators.usual_speed(control), actuators.actuator[control]
+    gear = model.actuator_gear[model.actuator_outadr[actuator], 0]
+    damping = model.dof_damping[dof] - model.actuator_biasprm[actuator, 2] * gear**2
+    force = speed * (model.dof_M0[dof] / RAMP_SECONDS + damping) + model.dof_frictionloss[dof]
+    travel = speed * task.spec.horizon / task.spec.knots
+    useful = (travel + force / servo_stiffness(task, control)) / abs(actuators.unit[control])
+    return float(useful / max(useful, (task.limits.high[control] - task.limits.low[control]) / 2))
 
 
 def _motors(task: Task) -> list[int]:

@@ -14,6 +14,7 @@ from pmda_ros.physics.couplings import follow_leaders
 from pmda_ros.physics.drives import Drives
 from pmda_ros.physics.model_file import load_model
 from pmda_ros.physics.names import find, is_scalar_joint, joint_span
+from pmda_ros.physics.out_of_reach import drop_unreachable_geoms
 from pmda_ros.physics.packages import resolve_path
 from pmda_ros.physics.planning_model import STEPS_PER_HORIZON, coarsest_good_model, planning_model
 from pmda_ros.table import validate
@@ -23,6 +24,8 @@ from pmda_ros.tasks.document import Document
 from pmda_ros.tasks.limits import Limits
 from pmda_ros.tasks.schema import TaskFile
 from pmda_ros.tasks.shipped import find_task
+
+FEW_TREES = 2  # with no more, looking for islands costs more than solving them apart saves
 
 
 class Task:
@@ -101,6 +104,10 @@ class Task:
         if self.limits.forbids_all:
             # The cost keeps every pair apart, so MuJoCo need not test them a second time.
             model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
+        else:
+            drop_unreachable_geoms(model)
+        if model.ntree <= FEW_TREES:
+            model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
         if not self.costs.reads_sensors:
             model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
         return model
