@@ -21,6 +21,10 @@ SKETCHES, SKETCH_POINTS = 128, 5
 SERIALS_PER_WORKER = 2.0**44
 
 
+def horizon_steps(task: Task) -> int:
+    return max(1, math.ceil(task.spec.horizon / task.planning_model.opt.timestep - 1e-6))
+
+
 def level_boundaries(steps: int, knots: int) -> Ints:
     knots = min(knots, steps)
     spare = (steps - knots) * np.linspace(0, 1, knots + 1) ** KNOT_SPACING
@@ -51,7 +55,7 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
     """`data` belongs to the planning model and becomes the Problem's own."""
     model, spec = task.planning_model, task.spec
     timestep, controls = model.opt.timestep, model.nu
-    steps = max(1, math.ceil(spec.horizon / timestep - 1e-6))
+    steps = horizon_steps(task)
     boundaries = level_boundaries(steps, spec.knots)
     physics_size = mujoco.mj_stateSize(model, INTEGRATION)
     trace_size = np.diff(boundaries).max() * channels.row_size
