@@ -8,6 +8,7 @@ from typing import Any, Self
 import mujoco
 import numpy as np
 
+from pmda_ros.control.handover import Handover, Start, hand_over
 from pmda_ros.control.mismatch import Mismatch
 from pmda_ros.control.plan import Plan, Schedule, SentCommands
 from pmda_ros.control.planner import Planner, thread_count
@@ -16,8 +17,8 @@ from pmda_ros.errors import InputError, PlanningError
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.native.stream import new_stream
 from pmda_ros.physics.library import INTEGRATION
+from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.tasks.channels import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, channels_of
-from pmda_ros.tasks.robot_kernel import begin_plan, gather_trace
 from pmda_ros.tasks.robot_problem import robot_problem
 from pmda_ros.tasks.task import Task
 
@@ -25,7 +26,6 @@ __all__ = ["Controller", "PlanningError"]
 
 DEADLINE_SHARE = 0.85  # of the period, by default
 WRAP_UP_SECONDS = 40e-6  # kept back from the search, for building the Plan
-SCENARIO_STRIDE = 64  # a seed for each level
 
 
 class Controller:
@@ -47,20 +47,24 @@ class Controller:
         self._mismatch, self._mocap_velocity = Mismatch(task, self._channels), np.zeros((model.nmocap, 3))
         for problem in self._problems:
             problem.extra_force, problem.mocap_velocity = self._mismatch.force, self._mocap_velocity.reshape(-1)
-        self._scenario = new_stream(seed).counter // 2
+            problem.scenario = new_stream(seed).counter // 2
+        self._earlier = np.zeros((len(self._problems[0].reference) + 1, self._channels.row_size))
+        self._start = Start(earlier=self._earlier)
+        self._rows = [np.zeros_like(self._earlier) for _ in self._problems]
+        self._handovers = [
+            Handover(start=self._start, problem=problem, rows=rows)
+            for problem, rows in zip(self._problems, self._rows, strict=True)
+        ]
         self._running = self._settings
-        self._planner = Planner(self._problems, self._settings, seed)
+        self._planner = self._new_planner(self._settings)
         self._costs = self._bound_costs = task.costs
         self._changing = threading.Lock()
         self._predictor = Predictor(task, self._mismatch.force, self._mocap_velocity)
         self._no_offsets = np.zeros((self._problems[0].depth, model.nu))
-        self._rows_shape = (len(self._problems[0].reference) + 1, self._channels.row_size)
         self._last, self._retired_cpu_seconds = Plan((), 0.0, 0, 0, 0.0), 0.0
         self._planned_at, self._resetting, self._checked_model = 0.0, False, task.model
         # Compile now what would otherwise be compiled within the first deadline.
-        begin_plan(self._problems[0], self._predictor.data._address, np.zeros(self._rows_shape), 0.0, True)
-        gather_trace(self._problems[0], self._planner.searches[0].best, np.zeros(self._rows_shape))
-        Plan((Schedule(0.0, 1.0, np.zeros(self._rows_shape), self._ramped),), 0.0, 0, 0, 0.0).action(0.0)
+        Plan((Schedule(0.0, 1.0, self._earlier, self._ramped),), 0.0, 0, 0, 0.0).action(0.0)
 
     def __enter__(self) -> Self:
         return self
@@ -121,7 +125,8 @@ class Controller:
         if deadline is None and steps is None:
             deadline = DEADLINE_SHARE * self.task.spec.period
         self._check(data, deadline, steps, delay)
-        self._apply_changes()
+        if self._settings is not self._running or self._costs is not self._bound_costs:
+            self._apply_changes()
         now, source, last = data.time, data._address, self._last
         if self._resetting or not last.schedules or not self._planned_at <= now <= self._planned_at + self._horizon:
             self._resetting = False
@@ -136,23 +141,21 @@ class Controller:
                 self.reset()
                 raise
         self._planned_at, start = now, now + delay
-        earlier = self._in_effect(now, start)
+        earlier = last.schedules
+        if len(earlier) > 1:
+            earlier = self._in_effect(now, start)
         if delay:
             source = self._predictor.predict(source, now, delay, sent, last)
-        shift = max(start - earlier[0].start, 0.0) / earlier[0].timestep
-        self._scenario += SCENARIO_STRIDE
-        for problem in self._problems:
-            problem.scenario = self._scenario
-            begin_plan(problem, source, earlier[0].rows, shift, self._planner.warm)
+        since, timestep, self._earlier[:], ramped = earlier[0]
+        self._start.source, self._start.shift = source, (start - since) / timestep if start > since else 0.0
         until = math.inf if deadline is None else began + deadline - WRAP_UP_SECONDS
         try:
             path, simulations, spent = self._planner.search(self._no_offsets, until, steps or 0)
         except PlanningError:
             self.reset()  # the warm start may be the cause
             raise
-        rows = np.empty(self._rows_shape)
-        gather_trace(self._problems[0], path, rows)
-        schedules = (Schedule(start, earlier[0].timestep, rows, self._ramped), *(earlier if delay else ()))
+        newest = Schedule(start, timestep, self._rows[self._planner.chosen_worker].copy(), ramped)
+        schedules = (newest, *earlier) if delay else (newest,)
         self._last = Plan(schedules, -path.value, simulations, spent, time.monotonic() - began)
         return self._last
 
@@ -178,10 +181,13 @@ class Controller:
                 raise InputError(f"data is not of the model {self.task.spec.model}; use mujoco.MjData(task.model)")
             self._checked_model = data.model
 
+    def _new_planner(self, settings: PlannerSettings) -> Planner:
+        return Planner(self._problems, settings, self._seed, hand_over, self._handovers)
+
     def _apply_changes(self) -> None:
         settings, costs = self._settings, self._costs
         if settings is not self._running:
-            retired, self._planner = self._planner, Planner(self._problems, settings, self._seed)
+            retired, self._planner = self._planner, self._new_planner(settings)
             self._running, self._retired_cpu_seconds = settings, self._retired_cpu_seconds + retired.cpu_seconds
             retired.close()
         if costs is not self._bound_costs:
@@ -204,7 +210,7 @@ class Controller:
             ctrl = np.clip(self.task.actuators.hold(data, sag=True), channels.ctrl_low, channels.ctrl_high)
         except mujoco.FatalError as error:
             raise PlanningError(f"MuJoCo failed on the state: {' '.join(str(error).split())}") from None
-        rows = np.zeros(self._rows_shape)
+        rows = np.zeros_like(self._earlier)
         rows[:, :controls], rows[:, controls : 2 * controls] = np.where(channels.mode == DIRECT, ctrl, 0.0), ctrl
         steered = channels.steered_at > 0
         rows[:, channels.steered_at[steered]] = data.qpos[channels.place[steered]]

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pmda_ros.control.search_job import Order, SearchJob, run_job
 from pmda_ros.errors import InputError, PlanningError
-from pmda_ros.native.record import Matrix
+from pmda_ros.native.jit import Callback
+from pmda_ros.native.record import Matrix, Record
 from pmda_ros.physics.workers import Workers
 from pmda_ros.search.loop import UNLIMITED, exchange_best, run_search
 from pmda_ros.search.path import Path, is_better, new_path
@@ -38,17 +40,36 @@ def thread_count(threads: int | None) -> int:
 
 
 class Planner:
-    """`problems` holds one instance of the same Problem for each thread."""
+    """`problems` holds one instance of the same Problem for each thread.
 
-    def __init__(self, problems: Sequence[Problem], settings: PlannerSettings, seed: int) -> None:
+    Each thread calls `hook` with its one of `contexts` and its Search: as it starts, and when it has finished.
+    """
+
+    def __init__(
+        self,
+        problems: Sequence[Problem],
+        settings: PlannerSettings,
+        seed: int,
+        hook: Callback | None = None,
+        contexts: Sequence[Record] = (),
+    ) -> None:
         if settings.variant is None:
             settings = settings.model_copy(update={"variant": "warm"})
         self.searches = [new_search(problem, settings, seed, worker) for worker, problem in enumerate(problems)]
         first = problems[0]
         self._board = Board(lock=np.zeros(1), path=new_path(first.depth, len(first.start), len(first.low)))
-        for search in self.searches:
-            search.board = self._board
-        self._workers = Workers(run_search, self.searches, timed=True)
+        self._no_centre = np.zeros((0, len(first.low)))
+        self._centre: Matrix | None = None
+        self._order = Order(threads=len(problems), run_search=run_search.address, hook=hook.address if hook else 0)
+        self._order.keep_alive(*contexts)
+        jobs = []
+        for worker, search in enumerate(self.searches):
+            search.board, search.pause_at = self._board, UNLIMITED
+            context = contexts[worker].address if hook else 0
+            jobs.append(SearchJob(order=self._order, search=search, worker=worker, context=context))
+        self._workers, self._number, self._counts = Workers(run_job, jobs, timed=True), 0, (0, 0)
+        self._others = list(enumerate(self.searches))[1:]
+        self.chosen_worker = 0  # whose path the last search returned
         self.warm = bool(self.searches[0].warm)
         self._merges = len(problems) > 1 and bool(self.searches[0].greedy)
         if len(problems) > 1:
@@ -71,24 +92,26 @@ class Planner:
 
         `centre` is the plan, or the first part of one, that a warm search starts from. Counts are for all threads.
         """
-        threads = len(self.searches)
-        in_rounds = self._merges and deadline == math.inf
-        self._board.path.value = -math.inf
-        for worker, search in enumerate(self.searches):
-            search.deadline = deadline
-            search.step_limit = (steps + worker) // threads if steps else UNLIMITED
-            search.simulation_limit = (simulations + worker) // threads if simulations else UNLIMITED
-            search.pause_at = UNLIMITED
-            search.shares = self._merges and not in_rounds
-            search.started = search.finished = search.in_flight = False
-            search.centre_length = 0
-            if centre is not None and self.warm:
-                search.centre[: len(centre)] = centre
-                search.centre_length = len(centre)
-        if in_rounds and steps:
-            self._search_in_rounds(steps // threads)
+        order = self._order
+        order.number = self._number = self._number + 1
+        order.deadline = deadline
+        if (steps, simulations) != self._counts:
+            order.steps, order.simulations = self._counts = steps, simulations
+        if centre is not self._centre:
+            self._set_centre(centre)
+        if self._merges:
+            self._board.path.value, order.shares = -math.inf, deadline != math.inf
+            if steps and not order.shares:
+                self._search_in_rounds(steps // len(self.searches))
         self._run()
         return self._outcome()
+
+    def _set_centre(self, centre: Matrix | None) -> None:
+        order, whole = self._order, self.searches[0].centre
+        # Compiled code copies it unchecked.
+        order.centre = self._no_centre if centre is None else np.broadcast_to(centre, whole[: len(centre)].shape)
+        # Unless that took a copy, the same array need not be set again, whatever it holds by then.
+        self._centre = centre if centre is None or np.may_share_memory(order.centre, centre) else self._no_centre
 
     def _run(self) -> None:
         while not self._workers.run():
@@ -96,27 +119,29 @@ class Planner:
 
     def _search_in_rounds(self, steps: int) -> None:
         """Merge at fixed step counts and in a fixed order, so that a seed gives one result."""
-        for round_ in range(1, MERGE_ROUNDS):
+        try:
+            for round_ in range(1, MERGE_ROUNDS):
+                for search in self.searches:
+                    search.pause_at = steps * round_ // MERGE_ROUNDS
+                self._run()
+                for search in self.searches * 2:
+                    exchange_best(search)
+        finally:
             for search in self.searches:
-                search.pause_at = steps * round_ // MERGE_ROUNDS
-            self._run()
-            for search in self.searches * 2:
-                exchange_best(search)
-        for search in self.searches:
-            search.pause_at = UNLIMITED
+                search.pause_at = UNLIMITED
 
     def _outcome(self) -> Outcome:
-        chosen = self.searches[0]
-        for search in self.searches[1:]:
+        chosen, self.chosen_worker = self.searches[0], 0
+        simulations, steps = chosen.simulations, chosen.problem.steps
+        for worker, search in self._others:
+            simulations, steps = simulations + search.simulations, steps + search.problem.steps
             if search.problem.stochastic and search.choice != BEST_PATH and chosen.best.value > -math.inf:
                 better = search.best.value > -math.inf and search.tree.value[ROOT] > chosen.tree.value[ROOT]
             else:
                 better = is_better(search.best, chosen.best)
-            chosen = search if better else chosen
-        if chosen.best.value == -math.inf:
+            if better:
+                chosen, self.chosen_worker = search, worker
+        if (best := chosen.best).value == -math.inf:
             cause = self._workers.last_error or "the simulation diverged or the cost was not finite"
             raise PlanningError(f"no rollout gave a valid plan: {cause}")
-        simulations = steps = 0
-        for search in self.searches:
-            simulations, steps = simulations + search.simulations, steps + search.problem.steps
-        return Outcome(chosen.best, simulations, steps)
+        return Outcome(best, simulations, steps)

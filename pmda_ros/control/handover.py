@@ -1,0 +1,32 @@
+"""From the last plan into a worker's search, and from that search to the next plan."""
+
+import math
+
+from pmda_ros.native.jit import Callback
+from pmda_ros.native.record import Matrix, Record
+from pmda_ros.search.state import Search
+from pmda_ros.tasks.robot_kernel import RobotProblem, begin_plan, gather_trace
+
+SCENARIO_STRIDE = 64  # a seed for each level
+
+
+class Start(Record):
+    source: int  # the mjData to start from
+    earlier: Matrix  # the rows of the plan to carry on
+    shift: float  # steps into them
+
+
+class Handover(Record):
+    start: Start
+    problem: RobotProblem
+    rows: Matrix  # of the worker's best plan
+
+
+@Callback
+def hand_over(handover: Handover, search: Search) -> None:
+    problem, start = handover.problem, handover.start
+    if not search.finished:
+        problem.scenario += SCENARIO_STRIDE
+        begin_plan(problem, start.source, start.earlier, start.shift, search.warm)
+    elif search.best.value > -math.inf:
+        gather_trace(problem, search.best, handover.rows)
