@@ -28,7 +28,7 @@ def require_ros() -> None:
 
 
 def planner(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.planner_node:PlannerNode", arguments, restartable=True)
+    return _run("pmda_ros.ros.planner_node:PlannerNode", arguments, restartable=True, lean=True)
 
 
 def guard(arguments: Sequence[str] | None = None) -> int:
@@ -58,12 +58,12 @@ def packing_simulator(arguments: Sequence[str] | None = None) -> int:
     return _run("pmda_ros.ros.packing_simulator_node:PackingSimulatorNode", arguments)
 
 
-def _run(node_class: str, arguments: Sequence[str] | None, restartable: bool = False) -> int:
+def _run(node_class: str, arguments: Sequence[str] | None, restartable: bool = False, lean: bool = False) -> int:
     try:
         require_ros()
         if restartable:
             os.environ.update(udp_settings(os.environ))
-        _spin(node_class, list(sys.argv[1:] if arguments is None else arguments), ExitRequest())
+        _spin(node_class, list(sys.argv[1:] if arguments is None else arguments), ExitRequest(), lean)
     except InputError as error:
         print(f"pmda: {error}", file=sys.stderr)
         return 2
@@ -72,12 +72,14 @@ def _run(node_class: str, arguments: Sequence[str] | None, restartable: bool = F
     return 0
 
 
-def _spin(node_class: str, arguments: list[str], exit_request: ExitRequest) -> None:
+def _spin(node_class: str, arguments: list[str], exit_request: ExitRequest, lean: bool) -> None:
     # These imports take a second or two, during which Ctrl-C should already work.
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
     from rclpy.utilities import remove_ros_args
+
+    from pmda_ros.ros.waiting import LeanExecutor
 
     make_node = pkgutil.resolve_name(node_class)
     try:
@@ -92,7 +94,7 @@ def _spin(node_class: str, arguments: list[str], exit_request: ExitRequest) -> N
         try:
             node.start()
             sys.setswitchinterval(GIL_SWITCH_SECONDS)
-            executor = SingleThreadedExecutor()
+            executor = LeanExecutor(node) if lean else SingleThreadedExecutor()
             executor.add_node(node)
             while not exit_request.made:  # each node has a steady timer, so no wait is long
                 executor.spin_once()
