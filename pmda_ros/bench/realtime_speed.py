@@ -1,15 +1,16 @@
 """Steps per second against `mujoco.rollout` and by threads, and how late plans return."""
 
 import itertools
+import math
 import time
 from collections.abc import Iterator
 from typing import Any
 
 import mujoco
+import mujoco.rollout
 import numpy as np
 from rich.table import Table
 
-from pmda_ros.bench.realtime_rollout import Reference
 from pmda_ros.bench.row_file import Row
 from pmda_ros.bench.session import Session
 from pmda_ros.control.controller import DEADLINE_SHARE, Controller
@@ -23,6 +24,7 @@ THREADS = (1, 2)
 SEED = 100
 SECONDS, QUICK_SECONDS = 2.0, 0.04
 SAMPLE = ("steps", "seconds", "reference_steps", "reference_seconds")
+FULL_PHYSICS = mujoco.mjtState.mjSTATE_FULLPHYSICS
 
 
 class TimedController(Controller):
@@ -35,6 +37,32 @@ class TimedController(Controller):
         plan = super().plan(*arguments, **options)
         self.plan_seconds = time.monotonic() - began
         return plan
+
+
+class Reference:
+    """`mujoco.rollout` at its best: a standing pool, outputs allocated beforehand, no checks and no costs."""
+
+    def __init__(self, model: mujoco.MjModel, threads: int) -> None:
+        self._model, self._datas = model, [mujoco.MjData(model) for _ in range(threads)]
+        self.pool = mujoco.rollout.Rollout(nthread=threads if threads > 1 else 0)  # 0 is the calling thread
+
+    def replay(self, data: mujoco.MjData, plan: Plan) -> tuple[int, float]:
+        """Roll the plan out from its state for about as many steps as its search took. Return steps and seconds."""
+        model, threads = self._model, len(self._datas)
+        ctrls = plan.schedules[0].rows[1:, model.nu : 2 * model.nu]
+        length = len(ctrls)
+        count = threads * math.ceil(plan.steps / length / threads)
+        start = np.zeros(mujoco.mj_stateSize(model, FULL_PHYSICS))
+        mujoco.mj_getState(model, data, start, FULL_PHYSICS)
+        inputs = ([model] * count, self._datas, np.tile(start, (count, 1)), np.tile(ctrls, (count, 1, 1)))
+        states = np.full((count, length, len(start)), np.nan)
+        began = time.monotonic()
+        self.pool.rollout(*inputs, nstep=length, state=states, skip_checks=True)
+        seconds = time.monotonic() - began
+        # After a warning it stops stepping and repeats the state, which would pass for speed.
+        if not np.allclose(states[:, -1, 0], data.time + length * model.opt.timestep):
+            raise RuntimeError("mujoco.rollout stopped before the horizon")
+        return count * length, seconds
 
 
 def speed_row(task: str, planner: str, threads: int, duration: float) -> Row:

@@ -12,13 +12,17 @@ import mujoco
 import numpy as np
 from rich.table import Table
 
-from pmda_ros.bench.realtime_rollout import Reference
 from pmda_ros.bench.row_file import Row
 from pmda_ros.bench.session import Session
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.lockstep import run_episode
 from pmda_ros.control.plan import Plan
-from pmda_ros.physics.workers import TIMER
+from pmda_ros.native.basics import copy
+from pmda_ros.native.jit import Callback
+from pmda_ros.native.record import Matrix, Record, Vector
+from pmda_ros.physics.library import mj_step1, mj_step2
+from pmda_ros.physics.planning_model import copy_state
+from pmda_ros.physics.workers import Workers
 from pmda_ros.search.tree import bytes_per_node
 from pmda_ros.tasks.task import Task, load_task
 
@@ -26,6 +30,7 @@ TREES = ("pmda", "voot")
 SEED = 100
 PLANS, QUICK_PLANS = 25, 1
 TIMESTEP = 0.02
+REPLAYS = 32  # of each plan, to time the physics
 USUAL = {"rollouts": 64, "horizon": 1.0, "knots": 4, "links": 3}
 TENFOLD = {
     "usual": (),
@@ -34,6 +39,21 @@ TENFOLD = {
     "horizon and knots": ("horizon", "knots"),
     "action size": ("links",),
 }
+
+
+class Replay(Record):
+    model: int
+    data: int
+    ctrl: Vector
+    ctrls: Matrix
+
+
+@Callback
+def _replay(replay: Replay) -> None:
+    for step in range(len(replay.ctrls)):
+        mj_step1(replay.model, replay.data)
+        copy(replay.ctrl, replay.ctrls[step])
+        mj_step2(replay.model, replay.data)
 
 
 def chain_task(links: int, horizon: float, knots: int) -> Task:
@@ -78,19 +98,23 @@ def scaling_row(planner: str, tenfold: str, plans: int) -> Row:
     size: dict[str, Any] = {name: value * (10 if name in TENFOLD[tenfold] else 1) for name, value in USUAL.items()}
     task = chain_task(size["links"], size["horizon"], size["knots"])
     steps = size["rollouts"] * math.ceil(size["horizon"] / TIMESTEP)
-    reference, samples = Reference(task.planning_model, 1), []
+    model, counts = task.planning_model, []
+    scratch = mujoco.MjData(model)
+    replay = Replay(model=model._address, data=scratch._address, ctrl=scratch.ctrl)
+    bare = Workers(_replay, [replay], timed=True)
 
     def record(data: mujoco.MjData, plan: Plan) -> None:
-        timer, TIMER.value = TIMER.value, None  # as in the search
-        try:
-            replayed, seconds = reference.replay(data, plan)
-        finally:
-            TIMER.value = timer
-        samples.append((plan.simulations, plan.steps * seconds / replayed))
+        replay.ctrls = plan.schedules[0].rows[1:, model.nu : 2 * model.nu]
+        for _ in range(REPLAYS):
+            copy_state(data, model, scratch)
+            if not bare.run():
+                raise RuntimeError(bare.last_error)
+        counts.append((plan.simulations, plan.steps, REPLAYS * len(replay.ctrls)))
 
-    with Controller(task, planner, SEED, threads=1) as controller, reference.pool:
+    with Controller(task, planner, SEED, threads=1) as controller:
         run_episode(controller, SEED, plans * task.spec.period, steps=steps, watch=record)
-    simulations, physics = np.sum(samples, axis=0)
+    simulations, searched, replayed = np.sum(counts, axis=0)
+    physics = bare.cpu_seconds * searched / replayed
     times = {"seconds": controller.cpu_seconds[0] / simulations, "physics_seconds": physics / simulations}
     return times | memory(task, planner, steps)
 
@@ -101,7 +125,7 @@ def run(session: Session) -> Iterator[Table]:
     case = ("planner", "ten times the")
     times = Table(*case, "µs", "growth", "physics, µs", "growth", "over physics", title="Time per simulation")
     times.caption = "A chain with {links} motors, {horizon:g} s, {knots} knots and the steps of {rollouts} rollouts. "
-    times.caption = times.caption.format(**USUAL) + "The physics is mujoco.rollout for as many steps, without timers."
+    times.caption = times.caption.format(**USUAL) + "The physics is as many bare MuJoCo steps along the plans."
     sizes = Table(*case, "kB", "growth", "tree, kB", "growth", "over tree", title="Memory of a controller")
     sizes.caption = "All that Python and NumPy allocate, which includes the search's memory but not MuJoCo's."
     figures = ((times, 1e6, ("seconds", "physics_seconds")), (sizes, 1e-3, ("bytes", "tree_bytes")))
