@@ -20,7 +20,7 @@ SECONDS = {"cartpole": 10.0, "cylinder_push": 6.0}
 SEEDS = range(100, 120)
 OPTIMISERS, PLANNERS = ("ps", "cem", "mppi"), ("pmda", "voot")
 SHARE = 0.1  # of the CPU time of judo's best optimiser
-OTHER_BUDGETS = (0.5, 2.5)  # times the steps that fit that share
+OTHER_BUDGETS = (1, 4)  # times that share of its steps
 AIM = 0.98  # of the share, since timings vary
 CONFIDENCE = 0.95
 
@@ -53,7 +53,7 @@ def _theirs(session: Session, contest: JudoContest, task: str, optimiser: str, t
 
 def _within(session: Session, contest: Contest, task: str, planner: str, cpu: float, steps: int) -> list[Result]:
     """Return results at several budgets; the first takes at most `cpu` per plan. Only times choose it, never costs."""
-    small, large = (_ours(session, contest, task, planner, round(steps * factor)) for factor in OTHER_BUDGETS)
+    small, large = (_ours(session, contest, task, planner, steps * factor) for factor in OTHER_BUDGETS)
     per_step = (large.cpu - small.cpu) / (large.steps - small.steps)
     result = small
     while True:
@@ -132,4 +132,4 @@ def run(session: Session) -> Iterator[Table]:
             ours = [_within(session, contest, task, planner, cpu, round(SHARE * best.steps)) for planner in PLANNERS]
             _draw(panel, task, theirs, ours)
             yield _table(task, theirs, ours, threaded.cpu / single.cpu)
-        panels[0].legend(fontsize="small", ncols=2, loc="lower left")
+        panels[0].legend(fontsize="small", ncols=2, loc="lower center")
