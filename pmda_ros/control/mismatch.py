@@ -48,32 +48,14 @@ class Comparison(Record):
     pace: float
     channels: Channels
     top_speeds: Vector  # (nu,)
+    may_touch: bool  # then Python has to hand over the contacts
+    no_contacts: IntMatrix
     geom_tree: Ints
     dof_tree: Ints
     qpos: Vector
     qvel: Vector
     qacc: Vector
     ctrl: Vector
-
-
-@Callback
-def _compare(job: Comparison) -> None:
-    mj_copyState(job.model, job.source, job.data, INTEGRATION)
-    mj_differentiatePos(job.model, job.change.ctypes.data, 1.0, job.qpos.ctypes.data, job.last_qpos.ctypes.data)
-    copy_vector(job.last_qpos, job.qpos)
-    for dof in range(len(job.qvel)):
-        last, job.last_qvel[dof] = job.last_qvel[dof], job.qvel[dof]
-        job.acceleration[dof] = (job.qvel[dof] - last) / job.interval
-        job.qvel[dof] = 0.5 * (job.qvel[dof] + last)
-    if not job.interval:
-        return
-    mj_integratePos(job.model, job.qpos.ctypes.data, job.change.ctypes.data, 0.5)
-    for control in range(len(job.ctrl)):
-        job.ctrl[control] = 0.5 * (job.ctrls[0, control] + job.ctrls[1, control])
-    mj_forward(job.model, job.data)
-    for dof in range(len(job.qvel)):
-        job.acceleration[dof] -= job.qacc[dof]
-    mj_mulM(job.model, job.data, job.residual.ctypes.data, job.acceleration.ctypes.data)
 
 
 @compiled
@@ -99,6 +81,28 @@ def _learn(job: Comparison, contacts: IntMatrix) -> None:
         job.force[dof] = clip(job.force[dof] + share * (residual - job.force[dof]), -job.bound[dof], job.bound[dof])
         lag = max(lag, abs(residual * job.lag_per_force[dof]))
     _set_pace(job, clip(job.pace * math.exp(PACE_RATE * job.interval * (1 - min(lag, 4.0))), LEAST_PACE, 1.0))
+
+
+@Callback
+def _compare(job: Comparison) -> None:
+    mj_copyState(job.model, job.source, job.data, INTEGRATION)
+    mj_differentiatePos(job.model, job.change.ctypes.data, 1.0, job.qpos.ctypes.data, job.last_qpos.ctypes.data)
+    copy_vector(job.last_qpos, job.qpos)
+    for dof in range(len(job.qvel)):
+        last, job.last_qvel[dof] = job.last_qvel[dof], job.qvel[dof]
+        job.acceleration[dof] = (job.qvel[dof] - last) / job.interval
+        job.qvel[dof] = 0.5 * (job.qvel[dof] + last)
+    if not job.interval:
+        return
+    mj_integratePos(job.model, job.qpos.ctypes.data, job.change.ctypes.data, 0.5)
+    for control in range(len(job.ctrl)):
+        job.ctrl[control] = 0.5 * (job.ctrls[0, control] + job.ctrls[1, control])
+    mj_forward(job.model, job.data)
+    for dof in range(len(job.qvel)):
+        job.acceleration[dof] -= job.qacc[dof]
+    mj_mulM(job.model, job.data, job.residual.ctypes.data, job.acceleration.ctypes.data)
+    if not job.may_touch:
+        _learn(job, job.no_contacts)
 
 
 class Mismatch:
@@ -128,6 +132,8 @@ class Mismatch:
             lag_per_force=lag_per_force,
             channels=channels,
             top_speeds=channels.input_high.copy(),
+            may_touch=not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_CONTACT,
+            no_contacts=NO_CONTACTS,
             geom_tree=model.body_treeid[model.geom_bodyid],
             dof_tree=model.dof_treeid,
             **{name: np.zeros(model.nv) for name in ("last_qvel", "acceleration", "change", "residual")},
@@ -159,7 +165,7 @@ class Mismatch:
         job.source, job.interval = source, interval
         if not self._workers.run():
             raise PlanningError(f"MuJoCo failed on the state: {' '.join(self._workers.last_error.split())}")
-        if interval:
+        if interval and job.may_touch:
             _learn(job, self._middle.contact.geom.astype(np.int64, "C") if self._middle.ncon else NO_CONTACTS)
 
 

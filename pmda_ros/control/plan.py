@@ -80,12 +80,13 @@ def ctrls_in_effect(
     ctrls: Matrix, first: float, every: float, sent: SentCommands | None, otherwise: Plan | Vector
 ) -> None:
     """Fill rows as `Plan.sample` does, with what was sent. Where that is unknown a plan acts, or else a ctrl holds."""
-    held = None
-    if isinstance(otherwise, Plan):
-        otherwise.sample(ctrls, first, every)
-    else:
-        ctrls[:] = held = otherwise
-    if sent:
-        for index in range(len(ctrls)):
-            if (ctrl := sent(first + index * every)) is not None:
-                ctrls[index if held is None else slice(index, None)] = ctrl
+    filled = False
+    for index in range(len(ctrls)):
+        ctrl = sent(first + index * every) if sent else None
+        if ctrl is not None:
+            ctrls[index] = ctrl
+        elif not isinstance(otherwise, Plan):
+            ctrls[index] = ctrls[index - 1] if index else otherwise
+        elif not filled:
+            otherwise.sample(ctrls[index:], first + index * every, every)
+            filled = True
