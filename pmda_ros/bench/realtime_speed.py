@@ -22,7 +22,7 @@ TASKS = ("cartpole", "arm_reach")
 TREES = ("pmda", "voot")
 THREADS = (1, 2)
 SEED = 100
-SECONDS, QUICK_SECONDS = 2.0, 0.04
+SECONDS, QUICK_SECONDS = 1.5, 0.04
 SAMPLE = ("steps", "seconds", "reference_steps", "reference_seconds")
 FULL_PHYSICS = mujoco.mjtState.mjSTATE_FULLPHYSICS
 
