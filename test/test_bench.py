@@ -7,7 +7,7 @@ import pytest
 from pmda_ros.cli.bench import EXPERIMENTS
 from pmda_ros.cli.main import main
 
-OVER_ROS = {"stops", "soak", "standing"}
+OVER_ROS = {"stops", "soak", "standing", "realtime"}
 
 
 def test_the_list_names_every_experiment(capsys):

@@ -6,6 +6,7 @@ from pmda_ros import Controller, load_task
 from pmda_ros.control.lockstep import run_episode
 
 STEPS = {"cartpole": 2000, "push": 3000, "mobile_base": 2500, "quadrotor": 2000, "acrobot": 4000, "walker": 3000}
+STEPS |= {"ant": 1500, "humanoid": 1500}
 
 
 @pytest.mark.parametrize("name", STEPS)

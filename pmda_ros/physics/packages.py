@@ -46,7 +46,7 @@ def _candidates(name: str, near: Path) -> Iterator[Path]:
         yield folder / name
     # Some Python packages ship models. Finding one does not import it.
     found = importlib.util.find_spec(name) if name.isidentifier() and name != "__main__" else None
-    yield from map(Path, found and found.submodule_search_locations or ())
+    yield from map(Path, (found and found.submodule_search_locations) or ())
 
 
 def _search_path(variable: str) -> list[Path]:

@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from pmda_ros.native.basics import clip, fill
-from pmda_ros.native.jit import compiled
-from pmda_ros.native.record import Matrix, Record, Vector
+from pmda_ros.native.jit import compiled, inlined
+from pmda_ros.native.record import Ints, Matrix, Record, Vector
 from pmda_ros.search.path import Path
 from pmda_ros.search.problem import Problem
 
@@ -27,7 +27,8 @@ WORTHWHILE_GAIN = 1e-3  # a proposal that saves this share of the cost is follow
 class Guide(Record):
     enabled: bool
     slopes: Matrix  # (depth * residuals, unknowns): level k's rows use the first (k + 1) * action size columns
-    doubt: Matrix  # (depth * unknowns, unknowns): each level's covariance of the slopes, at most the identity
+    doubt: Vector  # each level's covariance of its slopes, at most the identity; row by row
+    doubt_at: Ints  # (depth,): where each level's begins
     wait: int  # trials until the next proposal
     pause: int  # the wait after a failure; it grows while proposals keep failing
     damping: float  # relative to the mean curvature
@@ -39,10 +40,12 @@ class Guide(Record):
 def new_guide(problem: Problem, wanted: bool) -> Guide:
     enabled = wanted and problem.residual_size > 0 and problem.depth * len(problem.low) <= MOST_UNKNOWNS
     unknowns = problem.depth * len(problem.low) * enabled
+    doubts = [np.eye((depth + 1) * len(problem.low) * enabled).ravel() for depth in range(problem.depth)]
     return Guide(
         enabled=enabled,
         slopes=np.zeros((problem.depth * problem.residual_size, unknowns)),
-        doubt=np.tile(np.eye(unknowns), (problem.depth, 1)),
+        doubt=np.concatenate(doubts),
+        doubt_at=np.cumsum([0, *map(len, doubts[:-1])]),
         damping=0.1,
         change=np.zeros(unknowns),
         gain=np.zeros(unknowns),
@@ -68,16 +71,22 @@ def _add_scaled(target: Vector, scale: float, source: Vector, count: int) -> Non
         target[i] += scale * source[i]
 
 
+@inlined
+def _doubt_row(guide: Guide, depth: int, used: int, row: int) -> Vector:
+    return guide.doubt[guide.doubt_at[depth] + row * used :]
+
+
 @compiled
 def age_guide(guide: Guide) -> None:
     """Trust the slopes a little less: the state has moved on."""
     guide.wait, guide.pause = 0, TRIALS_BETWEEN - 1
-    unknowns = len(guide.change)
-    for row in range(len(guide.doubt)):
-        doubt = guide.doubt[row]
-        for column in range(unknowns):
-            doubt[column] *= 1.0 - FORGETTING
-        doubt[row % unknowns] += FORGETTING
+    doubt, levels = guide.doubt, len(guide.doubt_at)
+    for i in range(len(doubt)):
+        doubt[i] *= 1.0 - FORGETTING
+    for depth in range(levels):
+        used = (depth + 1) * len(guide.change) // levels
+        for row in range(used):
+            _doubt_row(guide, depth, used, row)[row] += FORGETTING
 
 
 @compiled
@@ -93,15 +102,14 @@ def learn(guide: Guide, problem: Problem, trial: Path, best: Path, first: int) -
         square = _dot(change, change, used)
         if square < 1e-20:
             continue
-        doubt = guide.doubt[depth * len(change) : (depth + 1) * len(change)]
         fill(gain, 0.0)
         for i in range(first * size, used):
             if change[i] != 0.0:
-                _add_scaled(gain, change[i], doubt[i], used)
+                _add_scaled(gain, change[i], _doubt_row(guide, depth, used, i), used)
         # A long move says less about the slopes here.
         spread = _dot(gain, change, used) + square * (NOISE + square)
         for i in range(used):
-            _add_scaled(doubt[i], -gain[i] / spread, gain, used)
+            _add_scaled(_doubt_row(guide, depth, used, i), -gain[i] / spread, gain, used)
         for i in range(residuals):
             slopes = guide.slopes[depth * residuals + i]
             surprise = trial.states[depth + 1, at + i] - best.states[depth + 1, at + i] - _dot(slopes, change, used)
@@ -142,7 +150,7 @@ def propose(guide: Guide, problem: Problem, best: Path, offset: Matrix) -> bool:
                     _add_scaled(system[row], slopes[row], slopes, row + 1)
             energy += _dot(slopes, slopes, used)
         for row in range(used):
-            _add_scaled(system[row], CAUTION * energy / used, guide.doubt[depth * unknowns + row], row + 1)
+            _add_scaled(system[row], CAUTION * energy / used, _doubt_row(guide, depth, used, row), row + 1)
     curvature = 0.0
     for row in range(unknowns):
         curvature += system[row, row] / unknowns
