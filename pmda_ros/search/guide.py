@@ -72,8 +72,8 @@ def _add_scaled(target: Vector, scale: float, source: Vector, count: int) -> Non
 
 
 @inlined
-def _doubt_row(guide: Guide, depth: int, used: int, row: int) -> Vector:
-    return guide.doubt[guide.doubt_at[depth] + row * used :]
+def _row_at(guide: Guide, depth: int, used: int, row: int) -> int:
+    return int(guide.doubt_at[depth] + row * used)
 
 
 @compiled
@@ -86,7 +86,7 @@ def age_guide(guide: Guide) -> None:
     for depth in range(levels):
         used = (depth + 1) * len(guide.change) // levels
         for row in range(used):
-            _doubt_row(guide, depth, used, row)[row] += FORGETTING
+            doubt[_row_at(guide, depth, used, row) + row] += FORGETTING
 
 
 @compiled
@@ -105,11 +105,11 @@ def learn(guide: Guide, problem: Problem, trial: Path, best: Path, first: int) -
         fill(gain, 0.0)
         for i in range(first * size, used):
             if change[i] != 0.0:
-                _add_scaled(gain, change[i], _doubt_row(guide, depth, used, i), used)
+                _add_scaled(gain, change[i], guide.doubt[_row_at(guide, depth, used, i) :], used)
         # A long move says less about the slopes here.
         spread = _dot(gain, change, used) + square * (NOISE + square)
         for i in range(used):
-            _add_scaled(_doubt_row(guide, depth, used, i), -gain[i] / spread, gain, used)
+            _add_scaled(guide.doubt[_row_at(guide, depth, used, i) :], -gain[i] / spread, gain, used)
         for i in range(residuals):
             slopes = guide.slopes[depth * residuals + i]
             surprise = trial.states[depth + 1, at + i] - best.states[depth + 1, at + i] - _dot(slopes, change, used)
@@ -150,7 +150,8 @@ def propose(guide: Guide, problem: Problem, best: Path, offset: Matrix) -> bool:
                     _add_scaled(system[row], slopes[row], slopes, row + 1)
             energy += _dot(slopes, slopes, used)
         for row in range(used):
-            _add_scaled(system[row], CAUTION * energy / used, _doubt_row(guide, depth, used, row), row + 1)
+            doubt = guide.doubt[_row_at(guide, depth, used, row) :]
+            _add_scaled(system[row], CAUTION * energy / used, doubt, row + 1)
     curvature = 0.0
     for row in range(unknowns):
         curvature += system[row, row] / unknowns
