@@ -32,6 +32,7 @@ from pmda_ros.ros.planner_setup import apply_costs
 from pmda_ros.ros.settings import PLANNER_NODE, SIMULATION_NAMESPACE, GazeboSettings, read_parameters
 from pmda_ros.ros.signals import ExitRequest
 from pmda_ros.ros.topics import COMMAND_TOPIC, INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, from_stamp
+from pmda_ros.ros.verdict import give_verdict
 
 WATCH_PERIOD = 0.05
 EVERY_STATE = QoSProfile(depth=1000)  # the verdict must see them all, even if this process is held up
@@ -127,13 +128,7 @@ class GazeboNode(Node):
 
     def _finish(self) -> None:
         episode = self._recorder.finish(self._report.planner)
-        verdict = "achieved" if episode.success else "not achieved"
-        self.get_logger().info(f"the task was {verdict} in Gazebo after {self._settings.seconds:g} s")
-        if self._settings.result_file:
-            try:
-                episode.save(Path(self._settings.result_file))
-            except OSError as error:
-                raise InputError(f"parameter result_file: {error}") from None
+        give_verdict(self, episode, self._settings.seconds, self._settings.result_file)
         self._exit_request.made = True
 
 

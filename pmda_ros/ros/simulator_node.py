@@ -4,7 +4,6 @@ import gc
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock as RosClock
@@ -17,7 +16,6 @@ from visualization_msgs.msg import MarkerArray
 
 from pmda_ros.control.episode import Paths
 from pmda_ros.control.plant import Plant
-from pmda_ros.errors import InputError
 from pmda_ros.pictures.view import Viewer
 from pmda_ros.ros.bodies import BodyOutput
 from pmda_ros.ros.diagnostics import Report, read_report
@@ -28,6 +26,7 @@ from pmda_ros.ros.planner_setup import apply_costs
 from pmda_ros.ros.settings import PLANNER_NODE, SIMULATION_NAMESPACE, SimulatorSettings, read_parameters
 from pmda_ros.ros.signals import ExitRequest
 from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, to_doubles, to_stamp
+from pmda_ros.ros.verdict import give_verdict
 
 NO_REPORT = Report("unknown", [], {})
 LONGEST_CATCH_UP = 0.05  # seconds beyond a state period; a longer hold-up of this process pauses simulated time
@@ -125,11 +124,5 @@ class SimulatorNode(Node):
     def _finish(self) -> None:
         assert self._plant.recorder is not None
         episode = self._plant.recorder.finish(self._report.planner)
-        verdict = "achieved" if episode.summary()["success"] else "not achieved"
-        self.get_logger().info(f"the task was {verdict} after {self._settings.seconds:g} s")
-        if self._settings.result_file:
-            try:
-                episode.save(Path(self._settings.result_file))
-            except OSError as error:
-                raise InputError(f"parameter result_file: {error}") from None
+        give_verdict(self, episode, self._settings.seconds, self._settings.result_file)
         self._exit_request.made = True
