@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pmda_ros.native.basics import clip
 from pmda_ros.native.jit import Callback, compiled
@@ -113,17 +112,17 @@ def advance_acrobot(problem: ControlProblem, state: Vector, action: Vector) -> i
 
 
 def _environment(
-    advance: Callback, most_action: float, lowest: list[float], highest: list[float], noise_units: ArrayLike = 1.0
+    advance: Callback, most_action: float, lowest: list[float], highest: list[float], units: list[float] | None = None
 ) -> Environment:
-    """First states are uniform between `lowest` and `highest`."""
-    units = np.ones(len(lowest)) * noise_units
+    """First states are uniform between `lowest` and `highest`. `units` scales each coordinate's noise."""
+    scale = np.array(units or [1.0] * len(lowest))
     return Environment(
         lambda _cheap: ControlProblem(
             start=np.zeros(len(lowest)), low=[-most_action], high=[most_action], advance=advance.address
         ),
         lambda seed: np.random.default_rng(seed).uniform(lowest, highest),
-        DYNAMICS_NOISE * units,
-        OBSERVATION_NOISE * units,
+        DYNAMICS_NOISE * scale,
+        OBSERVATION_NOISE * scale,
     )
 
 

@@ -116,7 +116,7 @@ def control_problem(
     problem.disturbances = deviations * random.normal(size=(NOISE_DRAWS, len(deviations)))
     problem.applied = np.zeros(len(problem.low))
     problem.hold, problem.depth = outlook.hold, math.ceil(outlook.lookahead / outlook.hold)
-    problem.weights = DISCOUNT ** np.arange(problem.depth * outlook.hold)
+    problem.weights = DISCOUNT ** np.arange(problem.depth * outlook.hold, dtype=np.float64)
     problem.step, problem.stochastic = step_level.address, outlook.noise == "sampled"
     problem.discount, problem.reward_bound, problem.steps_left = 1.0, math.inf, EPISODE_STEPS
     if outlook.noise == "scenarios":
