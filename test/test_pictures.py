@@ -67,7 +67,9 @@ def test_a_video_shows_motion_and_the_search(tmp_path, suffix, library, backend)
         pytest.skip(f"needs lib{library}")
     video = tmp_path / f"mon vidéo.{suffix}"
     command = [sys.executable, "-m", "pmda_ros", "run", "arm_reach", *SHORT, "--video", video]
-    result = subprocess.run(command, env=os.environ | {"MUJOCO_GL": backend}, capture_output=True, check=False)
+    # A backend that an earlier test loaded in this process has left its name in the environment.
+    environment = {name: value for name, value in os.environ.items() if name != "PYOPENGL_PLATFORM"}
+    result = subprocess.run(command, env=environment | {"MUJOCO_GL": backend}, capture_output=True, check=False)
     assert not result.stderr
     _, *frames = imageio_ffmpeg.read_frames(video)
     assert len(frames) in (5, 6)
