@@ -82,3 +82,14 @@ def test_the_arm_settles_and_stays_quiet(planner):
     last_second = episode.times > episode.times[-1] - 1
     assert episode.distances[last_second, episode.terms.index("reach")].max() < 0.002
     assert np.abs(episode.qvel[last_second]).max() < 0.02
+
+
+@pytest.mark.parametrize("gear", [1, -2])
+def test_no_plan_drives_a_velocity_servo_into_its_stop(tmp_path, gear):
+    xml = f"""<mujoco><option integrator="implicitfast"/><worldbody><body>
+      <joint name="x" type="slide" axis="1 0 0" range="-0.02 0.02"/><geom size="0.05" mass="0.1"/></body></worldbody>
+      <actuator><velocity joint="x" kv="20" gear="{gear}"/></actuator></mujoco>"""
+    task = load_task(write_task(tmp_path, xml, robot={"max_velocity": 0.5}))  # the target lies far beyond the stop
+    with Controller(task, threads=1) as controller:
+        positions = run_episode(controller, 0, 2.0, steps=300).qpos
+    assert 0.018 < positions.max() < 0.0195

@@ -94,7 +94,7 @@ def test_an_impossible_pair_is_refused(name, quantity, interface):
 def test_the_arm_comes_to_rest_when_the_trajectories_end(probe, new_node, from_desired):
     example, node, received = Example("ur5e"), new_node("robot"), []
     example.parameters["interpolate_from_desired_state"] = from_desired
-    robot, task = ControlledPlant(example), example.task
+    robot, task = ControlledPlant(example), load_task(example.task.path, {"robot.speed_slider": None})
     start, velocity = robot.plant.data.qpos.copy(), np.array([-0.5, -0.2, 0.0, 0.1, 0.3, 0.5])
     node.create_subscription(JointTrajectory, "commands", received.append, 1)
     output = open_output(node, "trajectory", task, CommandMap(task.actuators, task.actuators.names[::-1]))

@@ -42,6 +42,7 @@ class Channels(Record):
     ctrl_rate: Vector
     travel_low: Vector  # the range of what a rate moves: the setpoint or the joint
     travel_high: Vector
+    approach: Vector  # a velocity servo's most ctrl per unit of travel that is left; 0 for other controls
     place: Ints  # the joint's place in qpos,
     dof: Ints  # and in qvel
     force_per_ctrl: Vector
@@ -67,6 +68,9 @@ def channels_of(task: Task) -> Channels:
     ctrl_rate = np.minimum(limits.command_rate, np.where(velocity_servo, limits.acceleration, math.inf)) / unit
     direct, tracked = mode == DIRECT, mode == JOINT_VELOCITY
     travel = limits.travel[actuators.joint]
+    # Only a machine's joints are kept from their stops, as in Limits.
+    braked = velocity_servo & (actuators.joint >= 0) & np.isfinite(np.minimum(limits.velocity, limits.acceleration))
+    braking = np.maximum(np.maximum(limits.high, -limits.low) / ctrl_rate, RAMP_SECONDS)
     dof = model.jnt_dofadr[actuators.joint]
     steered = direct & np.isin(range(model.nu), _motors(task)) & (task.spec.steering > 0)
     reaction = max(task.planning_model.opt.timestep, task.spec.horizon / STEPS_PER_HORIZON)
@@ -82,8 +86,9 @@ def channels_of(task: Task) -> Channels:
         ctrl_low=limits.low,
         ctrl_high=limits.high,
         ctrl_rate=ctrl_rate,
-        travel_low=np.where(tracked, travel[:, 0], limits.low),
-        travel_high=np.where(tracked, travel[:, 1], limits.high),
+        travel_low=np.where(tracked | braked, travel[:, 0], limits.low),
+        travel_high=np.where(tracked | braked, travel[:, 1], limits.high),
+        approach=np.where(braked, 1 / (braking * actuators.unit), 0.0),
         place=model.jnt_qposadr[actuators.joint],
         dof=dof,
         force_per_ctrl=actuators.unit,

@@ -97,6 +97,11 @@ def _drive(problem: RobotProblem, step: int, before: Vector, action: Vector, ble
                 wanted += channels.stiffness[control] * (reference[column] - row[column])
                 wanted += channels.damping[control] * (reference[column + 1] - row[column + 1])
         wanted = clip(wanted, low, high)
+        if channels.approach[control]:
+            here, slope = qpos[channels.place[control]], channels.approach[control]
+            back = slope * min(channels.travel_low[control] - here, 0.0)
+            forth = slope * max(channels.travel_high[control] - here, 0.0)
+            wanted = clip(wanted, min(back, forth), max(back, forth))
         change = channels.input_rate[control] * timestep
         if channels.mode[control] != DIRECT:
             # No faster than it can brake before the end of its range.
