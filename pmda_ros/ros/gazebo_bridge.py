@@ -1,10 +1,14 @@
 """Stands in for ros_gz_bridge, for clocks, joint states and numbers."""
 
+import threading
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
@@ -45,6 +49,7 @@ class BridgeNode(Node):
         self._routes = read_topic_map(Path(self.declare_parameter("config_file", "bridge.yaml").value))
         self._transport = bindings.load("transport")
         self._gazebo = self._transport.Node()
+        self._relaying, self._closed = threading.Lock(), False
 
     def start(self) -> None:
         for route in self._routes:
@@ -54,7 +59,15 @@ class BridgeNode(Node):
     def destroy_node(self) -> None:
         for topic in self._gazebo.subscribed_topics():
             self._gazebo.unsubscribe(topic)
+        with self._relaying:
+            self._closed = True
         super().destroy_node()
+
+    def _relay(self, to_ros: Publisher, convert: Callable[[Any], Any], message: Any) -> None:
+        """Gazebo's own thread calls, and may still do so after the topic is unsubscribed."""
+        with self._relaying:
+            if not self._closed:
+                to_ros.publish(convert(message))
 
     def _connect(self, route: Route) -> None:
         types = (route.gz_type_name, route.ros_type_name)
@@ -63,10 +76,8 @@ class BridgeNode(Node):
             to_ros = self.create_publisher(ros_type, route.ros_topic_name, OUTPUT_QOS)
             options = self._transport.SubscribeOptions()
             options.msgs_per_sec = MOST_MESSAGES
-            # Gazebo's own thread calls back.
-            self._gazebo.subscribe(
-                _gazebo_type(route), route.gz_topic_name, lambda message: to_ros.publish(convert(message)), options
-            )
+            relay = partial(self._relay, to_ros, convert)
+            self._gazebo.subscribe(_gazebo_type(route), route.gz_topic_name, relay, options)
         elif route.direction == "ROS_TO_GZ" and types == ("gz.msgs.Double", "std_msgs/msg/Float64"):
             double = _gazebo_type(route)
             to_gazebo = self._gazebo.advertise(route.gz_topic_name, double)
