@@ -16,7 +16,7 @@ EXPERIMENTS = {
     "scaling": "ten times the budget, horizon or action size: time against the physics, memory against the tree",
     "judo": "cost against CPU time per plan, beside judo on two of its tasks; installs judo in the cache folder",
     "efficiency": "cost against physics steps: the default planner, and tuned samplers; about 9 CPU hours",
-    "efficiency_brief": "the same with less tuning, fewer seeds and up to 128 rollouts; about 25 CPU minutes",
+    "efficiency_brief": "the same with less tuning, fewer seeds and up to 128 rollouts; about 30 CPU minutes",
     "packing": "reward and boxes against simulations, for voot, doot, pw and pmda",
     "packing_rivals": "boxes packed by the trees, by random search and by a greedy rule; halls of up to 200 boxes",
     "control": "PM-DA-MCTS's Tables 2 and 3: four small problems, Hopper, Walker2d and Ant, against the baselines",
