@@ -14,8 +14,8 @@ from pmda_ros.physics.library import INTEGRATION
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.tasks.channels import SETPOINT_RATE, channels_of
 from pmda_ros.tasks.meter import Meter
-from pmda_ros.tasks.robot_kernel import begin_plan, gather_trace
 from pmda_ros.tasks.robot_problem import robot_problem
+from pmda_ros.tasks.trace import begin_plan, gather_trace
 
 # Contacts, a free joint, an actuator with a state of its own and a mocap body: all that a saved state must carry.
 PUSHER = """
@@ -68,7 +68,7 @@ def test_the_states_of_the_best_path_are_those_of_mj_step(task, name):
         Planner([problem], PlannerSettings(name=name), 0).search(np.zeros((problem.depth, model.nu)), steps=3000).path
     )
     gather_trace(problem, path, rows)
-    assert path.actions.any()
+    assert rows[1:, : model.nu].any()
     for depth, ctrls in enumerate(np.split(rows[1:, model.nu : 2 * model.nu], problem.boundaries[1:-1])):
         for after in ctrls:
             # A ramped setpoint is traced as of the step's end, and MuJoCo reads it at the step's start.

@@ -12,7 +12,7 @@ from pmda_ros.bench.tuning import Settings, run_trials
 from pmda_ros.bench.tuning_tasks import CONFIDENCE, Judge
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.search.settings import PlannerSettings
-from pmda_ros.tasks.robot_problem import horizon_steps
+from pmda_ros.tasks.channels import horizon_steps
 from pmda_ros.tasks.task import load_task
 
 # Seconds of each run: enough to arrive, since afterwards every planner costs next to nothing.

@@ -132,6 +132,8 @@ class Controller:
             self._resetting = False
             self._last = last = Plan((self._holding(data),), 0.0, 0, 0, 0.0)
             self._mismatch.reset()
+            for problem in self._problems:
+                problem.gained_steps = 0
         if self._mocap_velocity.size:
             self._set_mocap_velocity(mocap_velocity)
         if self._mismatch.active:

@@ -5,7 +5,8 @@ import math
 from pmda_ros.native.jit import Callback
 from pmda_ros.native.record import Matrix, Record
 from pmda_ros.search.state import Search
-from pmda_ros.tasks.robot_kernel import RobotProblem, begin_plan, gather_trace
+from pmda_ros.tasks.linear_model import GuidedProblem, carry_gains
+from pmda_ros.tasks.trace import begin_plan, gather_trace
 
 SCENARIO_STRIDE = 64  # a seed for each level
 
@@ -18,7 +19,7 @@ class Start(Record):
 
 class Handover(Record):
     start: Start
-    problem: RobotProblem
+    problem: GuidedProblem
     rows: Matrix  # of the worker's best plan
 
 
@@ -28,5 +29,7 @@ def hand_over(handover: Handover, search: Search) -> None:
     if not search.finished:
         problem.scenario += SCENARIO_STRIDE
         begin_plan(problem, start.source, start.earlier, start.shift, search.warm)
+        if problem.suggest:
+            carry_gains(problem, start.shift)
     elif search.best.value > -math.inf:
         gather_trace(problem, search.best, handover.rows)

@@ -29,7 +29,7 @@ def _signature(function: Callable[..., Any]) -> Any:
     return numba_type(hints.pop("return"))(*map(numba_type, hints.values()))
 
 
-def compiled(function: Function, **options: bool) -> Function:
+def compiled(function: Function, **options: Any) -> Function:
     """Compile on first call, to run without the GIL. Arrays that it is given stay owned by the caller."""
     with _own_cache(function):
         return cast(Function, numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function))
@@ -38,6 +38,11 @@ def compiled(function: Function, **options: bool) -> Function:
 def inlined(function: Function) -> Function:
     """Compile into each caller: for what runs at every physics step, where a call's array arguments cost too much."""
     return compiled(function, forceinline=True)
+
+
+def vectorised(function: Function) -> Function:
+    """As `inlined`, and free to reorder sums and fuse products. NaN and infinity keep their meaning."""
+    return compiled(function, forceinline=True, fastmath={"reassoc", "contract"})
 
 
 class Callback:

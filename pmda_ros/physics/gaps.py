@@ -10,6 +10,7 @@ from pmda_ros.native.record import IntMatrix, Ints, Matrix, Record, Vector
 from pmda_ros.physics.library import mj_geomDistance
 
 FAR = 1e3  # metres
+NEAR = 20.0  # margins
 
 
 class Gaps(Record):
@@ -96,6 +97,24 @@ def least_forbidden_gap(gaps: Gaps) -> float:
     for pair in range(len(gaps.forbidden)):
         least = min(least, geom_gap(gaps, gaps.forbidden[pair, 0], gaps.forbidden[pair, 1], max(least, 0.0)))
     return least
+
+
+@compiled
+def nearest_pair(gaps: Gaps) -> int:
+    """Return the forbidden pair whose gap is the fewest margins, or -1 if none is near."""
+    nearest, least = -1, NEAR
+    for pair in range(len(gaps.forbidden)):
+        enough = least * gaps.margin[pair]
+        gap = geom_gap(gaps, gaps.forbidden[pair, 0], gaps.forbidden[pair, 1], enough)
+        if gap < enough:
+            nearest, least = pair, gap / gaps.margin[pair]
+    return nearest
+
+
+@compiled
+def depth_in_margin(gaps: Gaps, pair: int) -> float:
+    """Return how far a forbidden pair is inside its margin, in margins; outside, it is negative."""
+    return float(1.0 - geom_gap(gaps, gaps.forbidden[pair, 0], gaps.forbidden[pair, 1], FAR) / gaps.margin[pair])
 
 
 @compiled

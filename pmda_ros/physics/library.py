@@ -30,6 +30,14 @@ def mj_step2(model: int, data: int) -> None: ...
 
 
 @external
+def mj_fwdVelocity(model: int, data: int) -> None: ...
+
+
+@external
+def mj_sensorVel(model: int, data: int) -> None: ...
+
+
+@external
 def mj_rnePostConstraint(model: int, data: int) -> None: ...
 
 

@@ -47,6 +47,13 @@ def planning_model(model: mujoco.MjModel, timestep: float, solver: SolverSetting
     return cheap
 
 
+def exactly_solved(model: mujoco.MjModel) -> mujoco.MjModel:
+    """Return a copy for finite differences. A looser solver would stop before it had noticed the difference."""
+    exact = copy.copy(model)
+    exact.opt.solver, exact.opt.tolerance = mujoco.mjtSolver.mjSOL_NEWTON, 1e-12
+    return exact
+
+
 def coarsest_good_model(
     model: mujoco.MjModel,
     actuators: Actuators,

@@ -14,8 +14,7 @@ from pmda_ros.native.record import IntMatrix, Ints, Record, Vector
 from pmda_ros.native.stream import below, uniform
 from pmda_ros.search.backup import power_mean
 from pmda_ros.search.descent import add_move_edge
-from pmda_ros.search.moves import LEAST_UNADAPTED_RADIUS, begin_move, extend_move
-from pmda_ros.search.pmda import WIDE_SHARE
+from pmda_ros.search.moves import LEAST_UNADAPTED_RADIUS, begin_move, extend_move, goes_wide
 from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, passing_part
 from pmda_ros.search.tree import DEAD, NONE, add_edge
 from pmda_ros.search.voot import RepeatingSearch
@@ -144,7 +143,7 @@ def _add_point(search: CellSearch, node: int, depth: int) -> int:
     """Add an action from the chosen cell: a place in the box, or the direction of a warm move."""
     tree, problem, moves, size = search.tree, search.problem, search.moves, len(search.problem.low)
     if depth < search.centre_length:
-        radius = begin_move(moves, search.stream, depth, uniform(search.stream) < WIDE_SHARE)
+        radius = begin_move(moves, search.stream, depth, goes_wide(moves, search.stream))
         if len(search.axes) > size:
             radius = math.pow(LEAST_UNADAPTED_RADIUS, _share(search, size, search.centred))
         for axis in range(size):

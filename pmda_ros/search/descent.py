@@ -5,15 +5,12 @@ import math
 from pmda_ros.native.basics import copy
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.search.backup import expected_return, power_mean
-from pmda_ros.search.guide import judge_proposal, learn, propose
 from pmda_ros.search.moves import judge_move, widen
 from pmda_ros.search.path import Path, is_better, return_between
 from pmda_ros.search.problem import DIVERGED, OK, OUT_OF_TIME, displace
 from pmda_ros.search.rollout import DROPPED, begin_trial, keep_if_best, roll_out, take_step
 from pmda_ros.search.state import Search, call_appraise, call_hook, call_select
 from pmda_ros.search.tree import DEAD, NONE, ROOT, add_edge, add_node, child_by_visits
-
-LEARNING_TRIALS = 8  # before each proposal; a search that has converged spends little on its guide
 
 
 @compiled
@@ -120,7 +117,6 @@ def abandon_trial(search: Search) -> None:
     """Mark the trial's last edge as failed. Only visits go up the tree, so that the nodes above still widen."""
     tree, trial = search.tree, search.trial
     search.moves.active = search.moves.queued = False
-    search.guide.wait = max(search.guide.wait, 1)
     if search.best.value == -math.inf:
         widen(search.moves)
     for depth in range(trial.in_tree + 1):
@@ -146,30 +142,9 @@ def replant(search: Search) -> None:
         _back_up(search, best, 0.0)
 
 
-@compiled
-def _queue_proposal(search: Search) -> bool:
-    search.moves.depth = 0
-    search.moves.queued = propose(search.guide, search.problem, search.best, search.moves.offset)
-    if not search.moves.queued:
-        judge_proposal(search.guide, 0.0)
-    return search.moves.queued
-
-
-@compiled
-def _teach_guide(search: Search) -> None:
-    """Only a trial that branched straight off the best path has all the states to compare."""
-    trial, best = search.trial, search.best
-    first = trial.in_tree - 1
-    if trial.nodes[first] == best.nodes[first] and trial.edges[first] != best.edges[first]:
-        learn(search.guide, search.problem, trial, best, first)
-
-
 @Callback
 def simulate(search: Search) -> None:
     problem, tree, trial, best, moves = search.problem, search.tree, search.trial, search.best, search.moves
-    can_guide = search.guide.enabled and best.status == OK and best.length == problem.depth
-    guided = can_guide and search.guide.wait <= 0 and not moves.queued and _queue_proposal(search)
-    search.guide.wait -= 1
     begin_trial(search)
     _descend(search)
     roll_out(search)
@@ -180,12 +155,7 @@ def simulate(search: Search) -> None:
         return
     branch = trial.in_tree
     improved = not problem.stochastic and is_better(trial, best)
-    if can_guide and search.guide.wait <= LEARNING_TRIALS:
-        _teach_guide(search)
-    if guided:
-        moves.active = False
-        judge_proposal(search.guide, (trial.value - best.value) / abs(best.value) if improved else 0.0)
-    elif moves.active:
+    if moves.active:
         judge_move(moves, improved)
     if trial.status == DROPPED:
         # The best path's remaining rewards stand in for those that were not simulated.

@@ -5,9 +5,10 @@ import math
 from pmda_ros.native.basics import copy, exchange, fill, monotonic
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.search.descent import abandon_trial, replant
-from pmda_ros.search.guide import age_guide
+from pmda_ros.search.guide import note_first_plan, renew_guide
 from pmda_ros.search.path import copy_path, is_better
 from pmda_ros.search.problem import OK, OUT_OF_TIME
+from pmda_ros.search.refining import follow_best, refine, wants_refining
 from pmda_ros.search.rollout import begin_trial, recentre, roll_out
 from pmda_ros.search.state import BEST_PATH, CENTRE, MOST_VISITED, Search, call_hook, call_iterate, call_select
 from pmda_ros.search.tree import NONE, ROOT, best_edge, child_by_visits, room_left
@@ -18,14 +19,17 @@ REPLAY_TIME_MARGIN = 1.3
 
 @compiled
 def _start(search: Search) -> None:
-    search.started = True
+    search.started, search.began = True, monotonic()
+    if search.guide.enabled:
+        rollouts = search.problem.steps / search.first_steps if search.first_steps else math.inf
+        renew_guide(search.guide, search.best, rollouts)
+        search.moves.doubt, search.moves.confidence = search.guide.doubt, search.guide.confidence
     search.problem.steps = search.simulations = search.idle = search.longest_steps = 0
     search.longest_seconds = 0.0
     search.problem.noiseless = False
     search.best.value, search.best.length = -math.inf, 0
     fill(search.lowest, math.inf)
     fill(search.highest, -math.inf)
-    age_guide(search.guide)
     replant(search)
 
 
@@ -112,10 +116,16 @@ def run_search(search: Search) -> None:
                 break
             replant(search)
         search.in_flight = True
-        call_iterate(search.iterate, search)
+        if follow_best(search) and wants_refining(search):
+            refine(search)
+        else:
+            call_iterate(search.iterate, search)
         search.in_flight = False
         if search.trial.status == OUT_OF_TIME:
             break
+        if search.simulations == 0:
+            search.first_steps = problem.steps
+            note_first_plan(search.guide, search.trial)
         search.simulations += 1
         search.idle += problem.steps == steps
         if problem.steps - steps > search.longest_steps:

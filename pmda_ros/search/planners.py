@@ -6,7 +6,7 @@ import numpy as np
 
 from pmda_ros.native.stream import new_stream
 from pmda_ros.search.cells import CellSearch, new_cells
-from pmda_ros.search.guide import new_guide
+from pmda_ros.search.guide import is_guided, new_guide
 from pmda_ros.search.moves import new_moves
 from pmda_ros.search.optimistic import new_doot, new_hoot, new_poly_hoot
 from pmda_ros.search.path import new_path
@@ -53,8 +53,10 @@ def new_search(problem: Problem, settings: PlannerSettings, seed: int, worker: i
     if isinstance(search, CellSearch):
         search.cells = new_cells(len(search.tree.value))
     search.trial, search.best = (new_path(depth, state_size, action_size) for _ in range(2))
-    search.moves = new_moves(depth, action_size, not problem.stochastic)
-    search.guide = new_guide(problem, search.greedy and settings.guided)
+    # A guide moves the origin of the actions, which only a best path survives.
+    guided = has_tree and search.choice == BEST_PATH and is_guided(problem, settings)
+    search.moves = new_moves(depth, action_size, not problem.stochastic, guided)
+    search.guide = new_guide(guided, worker)
     search.centre = np.tile((problem.low + problem.high) / 2, (depth, 1))
     search.lowest, search.highest = np.zeros(depth + 1), np.zeros(depth + 1)
     search.successor_scale, search.successor_exponent = settings.successor_scale, settings.successor_exponent

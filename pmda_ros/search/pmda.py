@@ -6,16 +6,14 @@ import numpy as np
 
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Ints, Matrix, Vector
-from pmda_ros.native.stream import below, uniform
+from pmda_ros.native.stream import below
 from pmda_ros.search.descent import add_move_edge, simulate
-from pmda_ros.search.moves import begin_move, extend_move
+from pmda_ros.search.moves import begin_move, extend_move, goes_wide
 from pmda_ros.search.nets import global_ladder, local_ladder, sequence_strides
 from pmda_ros.search.problem import Problem, repair
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.state import Search
 from pmda_ros.search.tree import DEAD, NONE, add_edge
-
-WIDE_SHARE = 0.5  # of a warm net's points
 
 
 class NetSearch(Search):
@@ -74,7 +72,7 @@ def polynomial_bonus(search: NetSearch, node_visits: int, edge_visits: int) -> f
 @compiled
 def _add_local_point(search: NetSearch, node: int, depth: int) -> int:
     moves = search.moves
-    radius = begin_move(moves, search.stream, depth, uniform(search.stream) < WIDE_SHARE)
+    radius = begin_move(moves, search.stream, depth, goes_wide(moves, search.stream))
     for axis in range(len(search.position)):
         search.position[axis] = (search.position[axis] + search.strides[axis]) % 1.0
         moves.offset[depth, axis] = radius * math.sqrt(3.0) * (2.0 * search.position[axis] - 1.0)

@@ -29,18 +29,22 @@ class Problem(Record):
     discount: float
     stochastic: bool
     reward_bound: float  # no step earns more; inf if unknown
-    residual_at: int  # optional: a successor's slice whose sum of squares is about the step's cost
-    residual_size: int
 
     step: int  # addresses of Callbacks, as in the prototypes below
     feasible: int  # optional
     distance: int  # optional; Euclidean in the unit box otherwise
+    suggest: int  # optional, from a linear model of the Problem,
+    adopt: int  # and with it the one of search/refining.py
 
     # Set by the search.
     stream: Stream  # for the Problem's noise, apart from the planner's own draws
     noiseless: bool  # asks for the nominal dynamics
     deadline: float  # on the monotonic clock
     step_limit: int
+    lead: float  # the share of the latest suggestion that a step is to follow
+    feedback: float  # and of the feedback that came with it
+    survey_steps: int  # the count of steps and the time up to which `suggest` may renew its model
+    survey_until: float
 
     # Set by a step.
     reward: float  # including any terminal value, at the last depth
@@ -62,6 +66,12 @@ def call_feasible(address: int, problem: Problem, state: Vector, action: Vector,
 @by_address
 def call_distance(address: int, problem: Problem, first: Vector, second: Vector) -> float:
     """Any measure that grows with the distance between two actions."""
+    raise NotImplementedError
+
+
+@by_address
+def call_suggest(address: int, problem: Problem, cost: float, damping: float) -> float:
+    """Work out a change to the adopted path, whose cost is given. Return what that should save, or 0."""
     raise NotImplementedError
 
 

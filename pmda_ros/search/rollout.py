@@ -32,9 +32,10 @@ def begin_trial(search: Search) -> None:
 @compiled
 def take_step(search: Search, state: Vector, successor: Vector) -> None:
     """Apply the trial's next action, which the caller has written."""
-    problem, trial = search.problem, search.trial
+    problem, trial, moves = search.problem, search.trial, search.moves
     depth = trial.length
     status = OUT_OF_TIME
+    problem.lead, problem.feedback = (moves.lead, moves.feedback) if moves.active else (0.0, 0.0)
     if not out_of_time(problem):
         status = call_step(problem.step, problem, state, trial.actions[depth], depth, successor)
     trial.status = DIVERGED if status < DIVERGED and not math.isfinite(problem.reward) else status
@@ -58,7 +59,7 @@ def is_hopeless(search: Search) -> bool:
         else:
             to_gain += weight * (max(problem.reward_bound, 0.0) - best.rewards[depth])
         weight *= problem.discount
-    return behind > search.drop_margin * to_gain
+    return behind > search.drop_margin**search.moves.strictness * to_gain
 
 
 @compiled

@@ -30,7 +30,7 @@ class PlannerSettings(Table):
         description="Warm: a rollout is dropped once it trails the best plan by this share of that plan's "
         "remaining cost. 1 never drops a winner.",
     )
-    guided: bool = Field(True, description="Warm: also try the moves that a regression on earlier trials favours.")
+    guided: bool = Field(True, description="Warm: also try what a linear model of the robot suggests, as in iLQR.")
     successor_scale: float = Field(1.0, gt=0, description="Under noise an action has k N^alpha successors: k.")
     successor_exponent: float = Field(0.5, ge=0, le=1, description="Under noise: alpha.")
 
@@ -61,7 +61,10 @@ class PlannerSettings(Table):
     )
 
     omega: float | None = Field(
-        None, ge=0, le=1, description="voot: the share of exploring draws. Default: 0.1, or 0.5 when warm."
+        None,
+        ge=0,
+        le=1,
+        description="voot: the share of exploring draws. Default: 0.1; when warm 0.5, or 0.8 if guided.",
     )
     repeats: float | None = Field(
         None,

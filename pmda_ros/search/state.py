@@ -60,6 +60,8 @@ class Search(Record):
     shares: bool  # merge through the board after every simulation
     simulations: int
     idle: int  # simulations that needed no step; each is charged one, so that a step budget ends
+    began: float  # on the monotonic clock
+    first_steps: int  # of the first simulation
     longest_steps: int  # of one simulation
     longest_seconds: float
     in_flight: bool

@@ -9,9 +9,8 @@ from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Matrix
 from pmda_ros.native.stream import below, uniform
 from pmda_ros.search.descent import add_move_edge, simulate
-from pmda_ros.search.moves import begin_move, extend_move
+from pmda_ros.search.moves import begin_move, extend_move, goes_wide
 from pmda_ros.search.nets import global_ladder
-from pmda_ros.search.pmda import WIDE_SHARE
 from pmda_ros.search.problem import Problem, repair
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.tree import DEAD, NONE, add_edge
@@ -68,7 +67,7 @@ def _add_action(search: UcbSearch, node: int, depth: int) -> int:
         tree.mark[node] = 1 + below(search.stream, len(search.grid))
     tree.mark[node] += 1
     if depth < search.centre_length:
-        radius = begin_move(moves, search.stream, depth, uniform(search.stream) < WIDE_SHARE)
+        radius = begin_move(moves, search.stream, depth, goes_wide(moves, search.stream))
         for axis in range(len(problem.low)):
             share = _next_share(search, tree.mark[node], axis)
             moves.offset[depth, axis] = radius * math.sqrt(3.0) * (2.0 * share - 1.0)

@@ -9,7 +9,8 @@ from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Ints, Vector
 from pmda_ros.native.stream import normal, uniform
 from pmda_ros.search.descent import add_move_edge, simulate
-from pmda_ros.search.moves import begin_move, extend_move
+from pmda_ros.search.guide import is_guided
+from pmda_ros.search.moves import WIDE_SHARE, begin_move, extend_move
 from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, OK, Problem, displace, draw_feasible, passing_part
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.search.state import Search
@@ -54,7 +55,11 @@ def new_voot(problem: Problem, settings: PlannerSettings, _seed: int) -> Search:
     return VoronoiSearch(
         iterate=simulate.address,
         select=select_by_voo.address,
-        omega=settings.omega if settings.omega is not None else 0.5 if warm else 0.1,
+        omega=settings.omega
+        if settings.omega is not None
+        else WIDE_SHARE[is_guided(problem, settings)]
+        if warm
+        else 0.1,
         members=np.zeros(WARM_GENERATORS if warm else settings.tree_nodes or 2**20, np.int64),
         candidate=np.zeros(len(problem.low)),
         **repeating_rules(problem, settings),

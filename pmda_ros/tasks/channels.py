@@ -9,6 +9,7 @@ Bare torques replayed from a slightly different state soon lead somewhere else, 
 """
 
 import math
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -27,6 +28,8 @@ SPEED_SHARE = 0.9  # of the limit, leaving room for overshoot
 POSES_TRIED = 16
 # Shares of the gains that would correct a free joint in one step; much more is unstable.
 STEERING_STIFFNESS, STEERING_DAMPING = 0.25, 0.4
+MOST_LINEAR_SIZE = 128  # states and inputs; a linear model's time grows with the cube, and physics' hardly does
+MOST_SLOPES = 2**22  # in all of a plan's Jacobians
 
 
 class Channels(Record):
@@ -51,7 +54,16 @@ class Channels(Record):
     steered_at: Ints  # the column of a trace that holds a steered joint's position, else 0
     stiffness: Vector  # in ctrl
     damping: Vector
+    ramped: Ints  # the controls of mode SETPOINT_RATE
+    limited: Ints  # those whose input has a rate limit
+    states: int  # the numbers by which two points differ (see tasks/driving.py); 0 if the task is not guided
+    point_at: int  # the columns of a trace where a guided task's point and errors begin
+    errors_at: int
     row_size: int  # of a trace
+
+
+def horizon_steps(task: Task) -> int:
+    return max(1, math.ceil(task.spec.horizon / task.planning_model.opt.timestep - 1e-6))
 
 
 def channels_of(task: Task) -> Channels:
@@ -77,12 +89,13 @@ def channels_of(task: Task) -> Channels:
     inertia = np.divide(
         task.spec.steering, model.dof_invweight0[dof] * actuators.unit, np.zeros(model.nu), where=steered
     )
+    input_rate = np.where(direct, ctrl_rate, acceleration / per_input)
     return Channels(
         mode=mode,
         input_low=np.where(direct, limits.low, -speed / per_input),
         input_high=np.where(direct, limits.high, speed / per_input),
         reach=np.array([_reach(task, c) if direct[c] else 1.0 for c in range(model.nu)]),
-        input_rate=np.where(direct, ctrl_rate, acceleration / per_input),
+        input_rate=input_rate,
         ctrl_low=limits.low,
         ctrl_high=limits.high,
         ctrl_rate=ctrl_rate,
@@ -97,8 +110,20 @@ def channels_of(task: Task) -> Channels:
         steered_at=steered * 2 * (model.nu + np.cumsum(steered) - 1),
         stiffness=STEERING_STIFFNESS * inertia / reaction**2,
         damping=STEERING_DAMPING * inertia / reaction,
-        row_size=2 * (model.nu + steered.sum()) + 3,
+        **_trace_layout(task, mode, input_rate, point_at=2 * (model.nu + steered.sum())),
     )
+
+
+def _trace_layout(task: Task, mode: Ints, input_rate: Vector, point_at: int) -> dict[str, Any]:
+    model, planner, steps, errors = task.model, task.spec.planner, horizon_steps(task), task.costs.error_count
+    ramped, limited = np.flatnonzero(mode == SETPOINT_RATE), np.flatnonzero(np.isfinite(input_rate))
+    states = 2 * model.nv + model.na + len(ramped) + len(limited)
+    fits = states + model.nu <= MOST_LINEAR_SIZE and steps * (states + model.nu) * (states + errors) <= MOST_SLOPES
+    if not (planner.guided and planner.variant != "paper" and steps > 1 and fits):
+        return {"row_size": point_at + 3}
+    errors_at = point_at + states + model.nq - model.nv
+    columns = {"point_at": point_at, "errors_at": errors_at, "row_size": errors_at + errors + 3}
+    return {"ramped": ramped, "limited": limited, "states": states, **columns}
 
 
 def _fixed_base(model: mujoco.MjModel, joint: int) -> bool:

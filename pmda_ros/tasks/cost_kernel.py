@@ -11,6 +11,7 @@ from pmda_ros.physics.library import mju_mat2Quat, mju_subQuat
 PLAIN, ANGLE, QUATERNION = range(3)  # how a component is compared; QUATERNION marks the first of four
 QUADRATIC, L2, SMOOTH_L2, AT_LEAST, AT_MOST = range(5)
 PENALTY = 10.0  # a violation of one margin multiplies the cost scale by this
+KINK = 1e-3  # the width to which a linear model rounds off the corner of a norm
 
 
 class Costs(Record):
@@ -115,6 +116,15 @@ def task_cost(costs: Costs) -> float:
 
 
 @inlined
+def steepness(costs: Costs, cost: float) -> float:
+    """Return the penalty for a violation of one margin."""
+    scale = abs(cost)
+    for weight in costs.weight:
+        scale += 0.1 * weight
+    return PENALTY * scale
+
+
+@inlined
 def planning_cost(costs: Costs) -> float:
     """Return the task's cost, raised steeply where a limit or a contact margin is broken.
 
@@ -128,21 +138,23 @@ def planning_cost(costs: Costs) -> float:
         violation += (max(0.0, costs.limit[row, 0] - value, value - costs.limit[row, 1]) / costs.limit[row, 2]) ** 2
     costs.errors[-1] = 0.0
     if violation > 0.0:
-        scale = abs(cost)
-        for weight in costs.weight:
-            scale += 0.1 * weight
-        cost += PENALTY * scale * violation
-        costs.errors[-1] = math.sqrt(PENALTY * scale * violation)
+        penalty = steepness(costs, cost) * violation
+        cost, costs.errors[-1] = cost + penalty, math.sqrt(penalty)
     return cost
 
 
 @inlined
-def add_residuals(costs: Costs, share: float, residuals: Vector) -> None:
-    """Add `share` of a vector whose squares sum to the last planning cost."""
-    errors = costs.errors
+def weigh_errors(costs: Costs, errors: Vector, weights: Vector) -> None:
+    """Write the weights with which half the errors' squares have the planning cost's slope at these errors."""
     for term in range(len(costs.norm)):
-        if costs.square[term] > 0.0:
-            scale = share * math.sqrt(costs.by_term[term] / costs.square[term])
-            for i in range(costs.first[term], costs.first[term + 1]):
-                residuals[i] += scale * errors[i]
-    residuals[len(errors) - 1] += share * errors[-1]
+        norm, weight, square = costs.norm[term], costs.weight[term], 0.0
+        for i in range(costs.first[term], costs.first[term + 1]):
+            square += errors[i] ** 2
+        for i in range(costs.first[term], costs.first[term + 1]):
+            if norm == QUADRATIC:
+                weights[i] = 2.0 * weight
+            elif norm == SMOOTH_L2:
+                weights[i] = weight / math.sqrt(square + costs.smoothing[term] ** 2)
+            else:
+                weights[i] = weight / math.sqrt((square if norm == L2 else errors[i] ** 2) + KINK**2)
+    weights[-1] = 2.0

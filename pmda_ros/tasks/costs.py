@@ -93,6 +93,11 @@ class CostTerms:
     def sources(self) -> list[Source]:
         return [each for term in self.terms.values() for each in (term.source, term.target) if isinstance(each, Source)]
 
+    @property
+    def error_count(self) -> int:
+        """One for each component of each term, and one for the penalty."""
+        return sum(len(term.source.components) for term in self.terms.values()) + 1
+
     def bind(self, model: mujoco.MjModel, data: mujoco.MjData, limits: Limits) -> Costs:
         return _Binder(self, self._functions, model, data).bind(limits)
 
@@ -102,6 +107,7 @@ class _Binder:
 
     def __init__(self, terms: CostTerms, functions: UserFunctions, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self._terms, self._functions, self._model, self._data = list(terms.terms.values()), functions, model, data
+        self._error_count = terms.error_count
         constants = [term.target for term in self._terms if not isinstance(term.target, Source)]
         self._constants = np.concatenate([[0.0], *constants])
         self._derived = np.zeros(sum(s.full_size for s in terms.sources() if s.components[0].field == "derived"))
@@ -165,7 +171,7 @@ class _Binder:
             params=rows["params"],
             limit_at=[self._address(Component(field, index)) for field, index, *_ in limits.soft],
             limit=np.reshape([row[2:] for row in limits.soft], (-1, 3)),
-            errors=np.zeros(sum(map(len, values)) + 1),
+            errors=np.zeros(self._error_count),
             by_term=np.zeros(len(terms)),
             square=np.zeros(len(terms)),
         )

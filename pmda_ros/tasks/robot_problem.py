@@ -9,20 +9,16 @@ import numpy as np
 from pmda_ros.native.record import Ints, Vector
 from pmda_ros.physics.library import INTEGRATION
 from pmda_ros.search.tree import check_tree_memory
-from pmda_ros.tasks.channels import Channels
+from pmda_ros.tasks.channels import Channels, horizon_steps
 from pmda_ros.tasks.costs import CostTerms
-from pmda_ros.tasks.robot_kernel import RobotProblem, step_robot
+from pmda_ros.tasks.linear_model import GuidedProblem, adopt, new_linear_model, suggest
+from pmda_ros.tasks.robot_kernel import step_robot
 from pmda_ros.tasks.task import Task
 
 KNOT_SPACING = 1.4  # levels lengthen by this power: the near future is planned in finer detail
-RESIDUAL_BLOCKS = 3  # per level
 SMALL_MODEL = 12  # degrees of freedom
 SKETCHES, SKETCH_POINTS = 128, 5
 SERIALS_PER_WORKER = 2.0**44
-
-
-def horizon_steps(task: Task) -> int:
-    return max(1, math.ceil(task.spec.horizon / task.planning_model.opt.timestep - 1e-6))
 
 
 def level_boundaries(steps: int, knots: int) -> Ints:
@@ -51,7 +47,7 @@ def goal_point(terms: CostTerms, goal: str | None) -> Vector | None:
     return point
 
 
-def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: int) -> RobotProblem:
+def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: int) -> GuidedProblem:
     """`data` belongs to the planning model and becomes the Problem's own."""
     model, spec = task.planning_model, task.spec
     timestep, controls = model.opt.timestep, model.nu
@@ -63,14 +59,12 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
     # Each counter is a pair of 32-bit integers, `lastinfo` first.
     warnings = (ctypes.c_int64 * len(data.warning)).from_address(data.warning.lastinfo.ctypes.data)
     costs = task.costs.bind(model, data, task.limits)
-    residual_at, residual_size = physics_size + 1 + 2 * controls + trace_size, RESIDUAL_BLOCKS * len(costs.errors)
-    check_tree_memory(spec.planner.tree_nodes or 0, residual_at + residual_size, controls)  # before compiling
+    state_size = physics_size + 1 + 2 * controls + trace_size
+    check_tree_memory(spec.planner.tree_nodes or 0, state_size, controls)  # before compiling
     noisy, published = spec.noise.ctrl > 0 or spec.noise.qvel > 0, spec.planner.variant == "paper"
     reach = np.ones(controls) if published else channels.reach
-    return RobotProblem(
-        start=np.zeros(residual_at + residual_size),
-        residual_at=residual_at,
-        residual_size=residual_size,
+    problem = GuidedProblem(
+        start=np.zeros(state_size),
         low=-reach,
         high=reach,
         depth=len(boundaries) - 1,
@@ -101,7 +95,15 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
         next_serial=worker * SERIALS_PER_WORKER,
         warnings=np.ctypeslib.as_array(warnings),
         inputs=np.zeros(controls),
+        wanted=np.zeros(controls),
+        act=data.act,
         acceleration=np.zeros(model.nv),
         force=np.zeros(model.nv),
         **{name: getattr(data, name) for name in ("qfrc_bias", "qfrc_passive", "qfrc_gravcomp", "qfrc_applied")},
     )
+    if channels.states:
+        problem.linear = new_linear_model(task.exact_planning_model, data, channels, steps, len(costs.errors))
+        problem.gains = np.zeros((steps * controls, channels.states + 1))
+        problem.deviation = np.zeros(channels.states + 1)
+        problem.suggest, problem.adopt = suggest.address, adopt.address
+    return problem

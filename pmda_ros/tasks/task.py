@@ -16,7 +16,7 @@ from pmda_ros.physics.model_file import load_model
 from pmda_ros.physics.names import find, is_scalar_joint, joint_span
 from pmda_ros.physics.out_of_reach import drop_unreachable_geoms
 from pmda_ros.physics.packages import resolve_path
-from pmda_ros.physics.planning_model import STEPS_PER_HORIZON, coarsest_good_model, planning_model
+from pmda_ros.physics.planning_model import STEPS_PER_HORIZON, coarsest_good_model, exactly_solved, planning_model
 from pmda_ros.table import validate
 from pmda_ros.tasks.bodies import observed_bodies
 from pmda_ros.tasks.costs import CostTerms
@@ -111,6 +111,10 @@ class Task:
         if not self.costs.reads_sensors:
             model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
         return model
+
+    @functools.cached_property
+    def exact_planning_model(self) -> mujoco.MjModel:
+        return exactly_solved(self.planning_model)
 
 
 def load_task(task: str | Path, overrides: Mapping[str, Any] | None = None) -> Task:
