@@ -7,9 +7,10 @@ import numpy as np
 import scipy.stats
 from rich.table import Table
 
+from pmda_ros.bench.intervals import CONFIDENCE, margin
 from pmda_ros.bench.session import Session
 from pmda_ros.bench.tuning import Settings, run_trials
-from pmda_ros.bench.tuning_tasks import CONFIDENCE, Judge
+from pmda_ros.bench.tuning_tasks import Judge
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.search.settings import PlannerSettings
 from pmda_ros.tasks.channels import horizon_steps
@@ -44,17 +45,30 @@ class Size(NamedTuple):
     finalists: int  # per sampler
     final_seeds: int
     sampler_curve: bool = True
+    beyond: tuple[int, ...] = ()  # budgets that only extend the curves, on fewer seeds
+    beyond_seeds: int = 4
 
 
-FULL = Size(TASKS, (8, 16, 32, 64, 128, 256, 512), 128, 20, 40, 128, 3, 3, 5)
-QUICK = Size({"arm_reach": 0.2}, (2, 4), 4, 2, 2, 2, 1, 1, 1)
+FULL = Size(
+    TASKS,
+    rollouts=(8, 16, 32, 64, 128),
+    reference=128,
+    seeds=20,
+    trials=20,
+    tuning_rollouts=128,
+    tuning_seeds=1,
+    finalists=3,
+    final_seeds=4,
+    beyond=(256, 512),
+)
+QUICK = Size({"arm_reach": 0.2}, (2, 4), 4, 2, 2, 2, 1, 1, 1, beyond=(8,), beyond_seeds=2)
 
 
 class Curves(NamedTuple):
     sampler: str
     settings: Settings
     theirs: dict[int, Vector]  # by rollouts: each seed's cost
-    ours: Matrix  # (budgets, seeds)
+    ours: dict[int, Vector]
 
 
 def needed_rollouts(rollouts: tuple[int, ...], costs: Vector, target: float) -> float:
@@ -90,27 +104,29 @@ def _curves(session: Session, name: str, size: Size) -> Curves:
         means = costs(sampler, batch, size.reference, range(size.tuning_seeds, size.tuning_seeds + size.final_seeds))
         return [(mean, sampler, settings) for mean, settings in zip(means.mean(1), batch, strict=True)]
 
+    def curve(planner: str, settings: Settings, budgets: tuple[int, ...]) -> dict[int, Vector]:
+        counts = {each: size.beyond_seeds if each in size.beyond else size.seeds for each in budgets}
+        return {
+            each: costs(planner, [settings], each, range(FIRST_SEED, FIRST_SEED + count))[0]
+            for each, count in counts.items()
+        }
+
     _, sampler, settings = min((each for sampler in SAMPLERS for each in finalists(sampler)), key=lambda each: each[0])
-    seeds = range(FIRST_SEED, FIRST_SEED + size.seeds)
-    budgets = size.rollouts if size.sampler_curve else (size.reference,)
-    theirs = {rollouts: costs(sampler, [settings], rollouts, seeds)[0] for rollouts in budgets}
-    return Curves(sampler, settings, theirs, np.array([costs(DEFAULT, [{}], each, seeds)[0] for each in size.rollouts]))
+    budgets = size.rollouts + size.beyond
+    theirs = curve(sampler, settings, budgets if size.sampler_curve else (size.reference,))
+    return Curves(sampler, settings, theirs, curve(DEFAULT, {}, budgets))
 
 
 def _savings(curves: Curves, size: Size) -> Vector:
     """Return the sampler's steps over ours: first as measured, then for resampled seeds."""
     draws = [np.arange(size.seeds), *np.random.default_rng(0).integers(size.seeds, size=(RESAMPLES, size.seeds))]
-    theirs = curves.theirs[size.reference]
-    needed = [needed_rollouts(size.rollouts, curves.ours[:, draw].mean(1), theirs[draw].mean()) for draw in draws]
+    theirs, ours = curves.theirs[size.reference], np.array([curves.ours[each] for each in size.rollouts])
+    needed = [needed_rollouts(size.rollouts, ours[:, draw].mean(1), theirs[draw].mean()) for draw in draws]
     return size.reference / np.array(needed)
 
 
-def _margin(costs: Any) -> Any:
-    return scipy.stats.t.ppf((1 + CONFIDENCE) / 2, costs.shape[-1] - 1) * scipy.stats.sem(costs, axis=-1)
-
-
 def _cost(costs: Vector) -> str:
-    return f"{costs.mean():.3f} ± {_margin(costs):.3f}"
+    return f"{costs.mean():.3f} ± {margin(costs):.3f}"
 
 
 def _saving(savings: Vector) -> str:
@@ -119,12 +135,9 @@ def _saving(savings: Vector) -> str:
 
 
 def _draw(panel: Any, name: str, curves: Curves, size: Size) -> None:
-    theirs = np.array(list(curves.theirs.values()))
-    for label, rollouts, costs in (
-        (DEFAULT, size.rollouts, curves.ours),
-        (curves.sampler, list(curves.theirs), theirs),
-    ):
-        panel.errorbar(rollouts, costs.mean(1), _margin(costs), marker="o", capsize=2, label=label)
+    for label, curve in ((DEFAULT, curves.ours), (curves.sampler, curves.theirs)):
+        means, margins = zip(*((costs.mean(), margin(costs)) for costs in curve.values()), strict=True)
+        panel.errorbar(list(curve), means, margins, marker="o", capsize=2, label=label)
     panel.axhline(curves.theirs[size.reference].mean(), color="grey", linewidth=0.5)
     panel.set_xscale("log", base=2)
     panel.set(title=name, xlabel="steps per plan, in rollouts", ylabel="mean cost")
@@ -137,15 +150,20 @@ def compare(session: Session, size: Size) -> Iterator[Table]:
     table = Table("task", "best sampler", "its settings", f"its cost at {size.reference}", "its steps over ours")
     table.title = f"{DEFAULT} with its defaults, {size.seeds} seeds from {FIRST_SEED}, {CONFIDENCE:.0%} intervals"
     table.caption = f"A ratio is at most {size.reference / size.rollouts[0]:g}; "
-    table.caption += f"{size.reference / size.rollouts[-1] / 2:g} means that no budget reached the cost."
+    table.caption += (
+        f"{size.reference / size.rollouts[-1] / 2:g} means that no budget up to {size.rollouts[-1]} reached the cost."
+    )
     for name, curves in results.items():
         settings = ", ".join(f"{key} {value}" for key, value in curves.settings.items()) or "defaults"
         table.add_row(name, curves.sampler, settings, _cost(curves.theirs[size.reference]), _saving(savings[name]))
     table.add_row("geometric mean", "", "", "", _saving(scipy.stats.gmean(list(savings.values()))))
     yield table
-    table = Table("task", *map(str, size.rollouts), title=f"{DEFAULT}: mean cost by rollouts per plan")
+    budgets = size.rollouts + size.beyond
+    table = Table("task", "planner", *map(str, budgets), title="Mean cost by rollouts per plan")
+    table.caption = f"Beyond {size.rollouts[-1]}, on the first {size.beyond_seeds} seeds." if size.beyond else None
     for name, curves in results.items():
-        table.add_row(name, *map(_cost, curves.ours))
+        for planner, curve in ((DEFAULT, curves.ours), (curves.sampler, curves.theirs)):
+            table.add_row(name, planner, *(_cost(curve[each]) if each in curve else "" for each in budgets))
     yield table
     with session.figure("efficiency", 2, 4) as panels:
         for panel in panels.flat[len(results) :]:

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.stats
-from numpy.typing import ArrayLike
 from rich.table import Table
 
 from pmda_ros.bench import judo_environment
+from pmda_ros.bench.intervals import CONFIDENCE, margin
 from pmda_ros.bench.judo_contest import Contest, JudoContest
 from pmda_ros.bench.row_file import Row
 from pmda_ros.bench.session import Session
@@ -22,7 +21,6 @@ OPTIMISERS, PLANNERS = ("ps", "cem", "mppi"), ("pmda", "voot")
 SHARE = 0.1  # of the CPU time of judo's best optimiser
 OTHER_BUDGETS = (1, 4)  # times that share of its steps
 AIM = 0.98  # of the share, since timings vary
-CONFIDENCE = 0.95
 
 
 class Result(NamedTuple):
@@ -35,10 +33,6 @@ class Result(NamedTuple):
 def _result(rows: list[Row]) -> Result:
     cpu, costs = float(np.mean([row["cpu"] for row in rows])), np.array([row["cost"] for row in rows])
     return Result(rows[0]["planner"], rows[0]["steps"], cpu, costs)
-
-
-def _margin(values: ArrayLike) -> float:
-    return float(scipy.stats.t.ppf((1 + CONFIDENCE) / 2, np.size(values) - 1) * scipy.stats.sem(values))
 
 
 def _ours(session: Session, contest: Contest, task: str, planner: str, steps: int) -> Result:
@@ -68,7 +62,7 @@ def _best(results: list[Result]) -> Result:
 
 
 def _cells(result: Result) -> list[str]:
-    return [str(result.steps), f"{1e3 * result.cpu:.3f}", f"{result.costs.mean():.3f} ± {_margin(result.costs):.3f}"]
+    return [str(result.steps), f"{1e3 * result.cpu:.3f}", f"{result.costs.mean():.3f} ± {margin(result.costs):.3f}"]
 
 
 def _table(task: str, theirs: list[Result], ours: list[list[Result]], threaded_cpu: float) -> Table:
@@ -82,7 +76,7 @@ def _table(task: str, theirs: list[Result], ours: list[list[Result]], threaded_c
     for prefix, results in [("judo ", theirs), *(("", sorted(each, key=lambda r: r.steps)) for each in ours)]:
         for result in results:
             excess = result.costs - best.costs
-            against = f"{result.cpu / best.cpu:.3f}", f"{excess.mean():+.3f} ± {_margin(excess):.3f}"
+            against = f"{result.cpu / best.cpu:.3f}", f"{excess.mean():+.3f} ± {margin(excess):.3f}"
             table.add_row(prefix + result.planner, *_cells(result), *(() if result is best else against))
         table.add_section()
     return table
@@ -90,7 +84,7 @@ def _table(task: str, theirs: list[Result], ours: list[list[Result]], threaded_c
 
 def _draw(panel: Any, task: str, theirs: list[Result], ours: list[list[Result]]) -> None:
     def curve(results: list[Result], **style: Any) -> None:
-        points = sorted((1e3 * each.cpu, each.costs.mean(), _margin(each.costs)) for each in results)
+        points = sorted((1e3 * each.cpu, each.costs.mean(), margin(each.costs)) for each in results)
         panel.errorbar(*zip(*points, strict=True), capsize=2, elinewidth=0.8, **style)
 
     for results in ours:

@@ -1,11 +1,11 @@
 """Does a second thread control better at the same deadline, where search is scarce?"""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 from rich.table import Table
 
+from pmda_ros.bench.intervals import CONFIDENCE, margin
 from pmda_ros.bench.row_file import Row
 from pmda_ros.bench.session import Session
 from pmda_ros.control.controller import Controller
@@ -15,7 +15,6 @@ from pmda_ros.tasks.task import load_task
 DEADLINES = {"walker": 0.002, "ant": 0.004}  # seconds: about a tenth of the usual
 SEEDS, QUICK_SEEDS = range(100, 120), range(100, 102)
 SECONDS, QUICK_SECONDS = 2.5, 0.08
-STANDARD_ERRORS = 2
 
 
 def threads_row(task: str, deadline: float, seeds: list[int], duration: float) -> Row:
@@ -35,7 +34,7 @@ def tables(session: Session) -> Iterator[Table]:
     seeds, duration = (QUICK_SEEDS, QUICK_SECONDS) if session.quick else (SEEDS, SECONDS)
     columns = ("task", "deadline, ms", "steps, two over one", "cost, one", "cost, two", "change", "seeds where lower")
     table = Table(*columns, title="One thread and two at the same deadline")
-    table.caption = f"Mean cost over {duration:g} s. The change is paired by seed, ± {STANDARD_ERRORS} standard errors."
+    table.caption = f"Mean cost over {duration:g} s. The change is paired by seed, with its {CONFIDENCE:.0%} interval."
     shared = {"seeds": list(seeds), "duration": duration}
     jobs = [{"task": task, "deadline": deadline, **shared} for task, deadline in DEADLINES.items()]
     for row in session.timed_rows(threads_row, jobs, "threads"):
@@ -46,7 +45,7 @@ def tables(session: Session) -> Iterator[Table]:
             f"{1e3 * row['deadline']:g}",
             f"{steps[1] / steps[0]:.2f}",
             *(f"{costs.mean():.3f}" for costs in (one, two)),
-            f"{change.mean():+.3f} ± {STANDARD_ERRORS * change.std(ddof=1) / math.sqrt(len(change)):.3f}",
+            f"{change.mean():+.3f} ± {margin(change):.3f}",
             f"{(change < 0).sum()} of {len(change)}",
         )
     yield table

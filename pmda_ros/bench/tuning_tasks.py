@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
-import scipy.stats
 
+from pmda_ros.bench.intervals import CONFIDENCE, margin
 from pmda_ros.bench.packing_rivals import plan_once
 from pmda_ros.bench.row_file import Row
 from pmda_ros.bench.session import Session
@@ -22,7 +22,6 @@ from pmda_ros.tasks.functions import locate_module
 from pmda_ros.tasks.task import Task, load_task
 
 TUNING_SEEDS, FRESH_SEEDS = range(3), range(100, 110)
-CONFIDENCE = 0.95
 
 
 class Judge:
@@ -96,6 +95,5 @@ def compare(default_costs: Vector, tuned_costs: Vector, default_successes: int, 
     gains = default_costs - tuned_costs
     if not np.isfinite(gains).all():
         return Verdict(True, "the winner always finds a plan, and the defaults do not")
-    margin = scipy.stats.t.ppf((1 + CONFIDENCE) / 2, len(gains) - 1) * scipy.stats.sem(gains)
-    gain = f"the winner lowers the cost by {gains.mean():.3g} ± {margin:.2g} ({CONFIDENCE:.0%} interval)"
-    return Verdict(True, gain if gains.mean() > margin else f"{gain}, which may be chance")
+    gain = f"the winner lowers the cost by {gains.mean():.3g} ± {margin(gains):.2g} ({CONFIDENCE:.0%} interval)"
+    return Verdict(True, gain if gains.mean() > margin(gains) else f"{gain}, which may be chance")

@@ -15,7 +15,7 @@ EXPERIMENTS = {
     "standing": "over ROS: does the humanoid stay on its feet in real time, on two threads?",
     "scaling": "ten times the budget, horizon or action size: time against the physics, memory against the tree",
     "judo": "cost against CPU time per plan, beside judo on two of its tasks; installs judo in the cache folder",
-    "efficiency": "cost against physics steps: the default planner, and tuned samplers; about 9 CPU hours",
+    "efficiency": "cost against physics steps: the default planner, and tuned samplers; about 2 CPU hours",
     "efficiency_brief": "the same with less tuning, fewer seeds and up to 128 rollouts; about 30 CPU minutes",
     "packing": "reward and boxes against simulations, for voot, doot, pw and pmda",
     "packing_rivals": "boxes packed by the trees, by random search and by a greedy rule; halls of up to 200 boxes",

@@ -152,9 +152,9 @@ class RealTimeLoop:
         began = time.monotonic()
         expected = self._search_seconds if budget.steps else budget.deadline
         first_command = self.commands.next_turn(began + expected + LATE_SECONDS)
-        delay = max(self._effect_time() - data.time, 0.0) + first_command - began
+        delay = max(self._effect_time() - data.time, 0.0) + first_command - began if self._route else 0.0
         if not self._route:
-            delay = self._stand_still(data)
+            self._stand_still(data)
         deadline = None if budget.steps else budget.deadline
         plan = self._controller.plan(data, deadline, budget.steps, delay, sent, self._state.mocap_velocities())
         self._search_seconds = elapsed = time.monotonic() - began
@@ -164,13 +164,12 @@ class RealTimeLoop:
         if self._explored_wanted:
             self._explored_wanted, self._explored = False, self._controller.explored()
 
-    def _stand_still(self, data: mujoco.MjData) -> float:
-        """No plan of a dry run is played, so time stands still: each search refines the last. Return the delay."""
+    def _stand_still(self, data: mujoco.MjData) -> None:
+        """No plan of a dry run is played, so time stands still: each search refines the last."""
         data.time = 0.0
         if np.abs(data.qpos - self._dry_run_pose).max(initial=0.0) > DRY_RUN_MOVE:
             self._dry_run_pose[:] = data.qpos
             self._controller.reset()
-        return 0.0
 
     def _adopt(self, plan: Plan, interruptions: int, sent: SentCommands) -> None:
         data = self._planning_data

@@ -21,7 +21,7 @@ LEAST_SPARE = 0.1  # of a search
 DOUBTFUL_UPKEEP = 0.05  # at which confidence is a half
 FRUITLESS_CHARGE = 2.0  # on top of what a suggestion took
 MEMORY = 10  # searches, or suggestions
-FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1.0, 1e-4, 30.0
+FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1.0, 1e-4, 10.0
 
 
 class Guide(Record):
