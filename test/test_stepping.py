@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 import pytest
 from small_problems import FEW_PLANNERS
-from task_files import write_task
+from task_files import PUSH, PUSHER, write_task
 
 from pmda_ros import Controller, load_task
 from pmda_ros.control.planner import Planner
@@ -17,20 +17,6 @@ from pmda_ros.tasks.meter import Meter
 from pmda_ros.tasks.robot_problem import robot_problem
 from pmda_ros.tasks.trace import begin_plan, gather_trace
 
-# Contacts, a free joint, an actuator with a state of its own and a mocap body: all that a saved state must carry.
-PUSHER = """
-<mujoco>
-  <option timestep="0.005"/>
-  <worldbody>
-    <geom type="plane" size="2 2 0.1"/>
-    <body name="goal" mocap="true" pos="0.5 0 0.1"/>
-    <body pos="0 0 0.1"><joint name="x" type="slide" axis="1 0 0" damping="2"/><geom size="0.05" mass="1"/></body>
-    <body name="ball" pos="0.16 0.01 0.1"><freejoint/><geom size="0.1" mass="0.2"/></body>
-  </worldbody>
-  <actuator><general joint="x" gear="8" dyntype="filterexact" dynprm="0.05" ctrlrange="-1 1"/></actuator>
-</mujoco>
-"""
-PUSH = {"push": {"position": "ball", "target": {"position": "goal"}}, "effort": {"ctrl": "all", "weight": 0.01}}
 MOTOR_ARM = """
 <mujoco>
   <worldbody>

@@ -18,19 +18,20 @@ BUMP, LASTING, DOUBLET, SCATTER = range(4)  # shapes: what the later actions do
 
 # Radii are in half-widths of the action box.
 FIRST_RADIUS = 0.15
+WIDE_RADIUS = 0.3
 LEAST_UNADAPTED_RADIUS = 0.02
 MOST_RADIUS = 1.5
 SPREAD, WIDE_SPREAD = 0.7, 0.9  # of the logarithm of one move's radius
-LEAST_STRICTNESS, STRICTNESS_SPREAD = 0.5, 0.45
-MILD_DOUBT = 0.3
 SUCCESS_RATE = 0.25
 ADAPTATION = 0.1
-WIDE_RADIUS = 0.3
+
 # Without a guide, and with one.
 WIDE_SHARE = 0.5, 0.8
 LEAST_RADIUS = 1e-3, 0.05
-# What full confidence in the guide adds.
-MORE_RADIUS, MORE_SCATTER = 0.25, 0.3
+
+MORE_RADIUS, MORE_SCATTER = 0.25, 0.3  # what full confidence in the guide adds
+LEAST_STRICTNESS, STRICTNESS_SPREAD = 0.5, 0.45
+MILD_DOUBT = 0.3  # beyond it, guided moves get stricter
 WIDE_FEEDBACK_SHARE = 0.3  # the guide's feedback keeps a move from going astray, but also from going far
 
 

@@ -33,8 +33,8 @@ class Problem(Record):
     step: int  # addresses of Callbacks, as in the prototypes below
     feasible: int  # optional
     distance: int  # optional; Euclidean in the unit box otherwise
-    suggest: int  # optional, from a linear model of the Problem,
-    adopt: int  # and with it the one of search/refining.py
+    suggest: int  # optional, for a Problem with a linear model of itself
+    adopt: int  # needed with `suggest`; the prototype is in search/refining.py
 
     # Set by the search.
     stream: Stream  # for the Problem's noise, apart from the planner's own draws

@@ -71,9 +71,8 @@ def refine(search: Search) -> None:
         guide.tries += 1
         roll_out(search)
         search.moves.active = False
-    spent = min(
-        max((problem.steps - steps) / search.step_limit, (monotonic() - began) / (search.deadline - search.began)), 1.0
-    )
+    of_time = (monotonic() - began) / (search.deadline - search.began)
+    spent = min(max((problem.steps - steps) / search.step_limit, of_time), 1.0)
     guide.spent += spent
     guide.credit -= spent
     if is_better(trial, best):

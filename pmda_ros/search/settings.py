@@ -28,7 +28,7 @@ class PlannerSettings(Table):
         ge=0,
         le=1,
         description="Warm: a rollout is dropped once it trails the best plan by this share of that plan's "
-        "remaining cost. 1 never drops a winner.",
+        "remaining cost, or by a power of it if guided. 1 never drops a winner.",
     )
     guided: bool = Field(True, description="Warm: also try what a linear model of the robot suggests, as in iLQR.")
     successor_scale: float = Field(1.0, gt=0, description="Under noise an action has k N^alpha successors: k.")

@@ -1,0 +1,121 @@
+"""The linear model that guides warm searches: its Jacobians, its suggestions, and when it is not used."""
+
+import math
+
+import mujoco
+import numpy as np
+import pytest
+from task_files import PUSH, PUSHER, SLIDER, write_task
+
+from pmda_ros import Controller, load_task
+from pmda_ros.bench.scaling import chain_task
+from pmda_ros.control.lockstep import run_episode
+from pmda_ros.search.guide import judge_suggestion, new_guide, note_first_plan, renew_guide
+from pmda_ros.search.loop import UNLIMITED
+from pmda_ros.search.path import new_path
+from pmda_ros.tasks.channels import channels_of, horizon_steps
+from pmda_ros.tasks.cost_kernel import planning_cost, weigh_errors
+from pmda_ros.tasks.jacobians import NUDGE, linearise
+
+# With a passive joint it is driven by bare forces, and not as an arm is.
+FREE_SLIDER = SLIDER.replace("<geom", '<joint type="slide" axis="0 1 0"/><geom')
+REACH = {"reach": {"qpos": "x", "target": 0.3}, "effort": {"ctrl": "all", "weight": 0.1}}
+
+
+@pytest.mark.parametrize("name", ["pusher", "walker", "quadrotor"])
+def test_jacobians_are_mujocos_and_count_as_steps(name, tmp_path):
+    task = load_task(write_task(tmp_path, PUSHER, costs=PUSH) if name == "pusher" else name)
+    model = task.exact_planning_model
+    with Controller(task, threads=1) as controller:
+        controller.plan(task.start(0), steps=600)
+        problem = controller._problems[0]
+    states, jacobians = problem.channels.states, problem.linear.jacobians
+    problem.step_limit, problem.deadline = UNLIMITED, math.inf
+    for step in (5, 20, 30):
+        before = problem.steps
+        assert linearise(jacobians, problem, step, 0)
+        assert problem.steps - before == 1 + states + model.nu
+        row, data = problem.reference[step], mujoco.MjData(model)
+        point = row[problem.channels.point_at : problem.channels.errors_at]
+        data.qpos, data.qvel, data.act = np.split(point, [model.nq, model.nq + model.nv])
+        data.ctrl = row[model.nu : 2 * model.nu]
+        by_state, by_ctrl = np.zeros((states, states)), np.zeros((states, model.nu))
+        mujoco.mjd_transitionFD(model, data, NUDGE, False, by_state, by_ctrl, None, None)
+        ours = jacobians.matrices[: states + model.nu, :states].T
+        np.testing.assert_allclose(ours, np.hstack([by_state, by_ctrl]), rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("norm", ["quadratic", "l2", "smooth_l2", "at_least", "at_most"])
+def test_weighted_errors_are_the_slope_of_the_cost(norm, tmp_path):
+    term = {"qvel": "ball", "target": 0.1, "norm": norm, "weight": 3}
+    task = load_task(
+        write_task(tmp_path, PUSHER.replace("<freejoint/>", '<freejoint name="ball"/>'), costs={"t": term})
+    )
+    data = task.start(0)
+    costs, speeds = task.costs.bind(task.model, data, task.limits), np.random.default_rng(0).normal(size=6)
+
+    def cost(at):
+        data.qvel[1:] = at
+        return planning_cost(costs)
+
+    slope = [(cost(speeds + 1e-6 * axis) - cost(speeds - 1e-6 * axis)) / 2e-6 for axis in np.eye(6)]
+    cost(speeds)
+    weights = np.zeros(7)
+    weigh_errors(costs, costs.errors, weights)
+    np.testing.assert_allclose((weights * costs.errors)[:6], slope, rtol=0.03, atol=1e-6)
+
+
+@pytest.mark.parametrize("planner", ["pmda", "voot"])
+def test_a_linear_robot_gets_the_least_squares_plan_from_few_rollouts(planner, tmp_path):
+    task = load_task(write_task(tmp_path, FREE_SLIDER, costs=REACH, horizon=1.0, timestep=0.02))
+    steps = horizon_steps(task)
+    positions = 5 * 0.02**2 * np.tril(1 + np.subtract.outer(range(steps), range(steps)))  # by each step's ctrl
+    wanted = np.r_[np.full(steps, 0.3), np.zeros(steps)]
+    ctrls, (least,), *_ = np.linalg.lstsq(np.vstack([positions, 0.1**0.5 * np.eye(steps)]), wanted)
+    with Controller(task, planner, threads=1) as controller:
+        plan = [controller.plan(task.start(0), steps=12 * steps) for _ in range(3)][-1]
+    assert plan.steps <= 12 * steps
+    assert plan.cost == pytest.approx(least / steps, rel=0.003)
+    np.testing.assert_allclose(plan.schedules[0].rows[1:, 1], ctrls, atol=0.05)
+
+
+def test_it_finds_the_way_round_an_obstacle_that_random_moves_take_longer_for():
+    def cost(guided):
+        task = load_task("mobile_base", {"planner.guided": guided})
+        with Controller(task, threads=1) as controller:
+            return run_episode(controller, 0, 4.0, steps=10 * horizon_steps(task)).summary()["mean_cost"]
+
+    assert cost(True) < 0.97 * cost(False)
+
+
+def test_a_cost_that_is_nan_right_beside_the_plan_leaves_the_search_to_the_tree(tmp_path):
+    (tmp_path / "edge.py").write_text(
+        "def edge(qpos, qvel, ctrl, sensordata, params):\n    return (-qpos[0]) ** 0.5 - 1\n"
+    )
+    task = load_task(write_task(tmp_path, SLIDER, costs={"edge": {"function": "edge.py:edge"}}))
+    with Controller(task, threads=1) as controller:
+        plan = controller.plan(task.start(None), steps=3000)
+    assert plan.cost < 0.8
+    assert np.isfinite(plan.schedules[0].rows).all()
+
+
+def test_large_models_and_published_variants_have_no_guide_and_short_traces():
+    assert channels_of(chain_task(30, 1.0, 4)).states == 90
+    for task in (chain_task(40, 1.0, 4), chain_task(30, 20.0, 4), load_task("cartpole", {"planner.variant": "paper"})):
+        channels = channels_of(task)
+        assert channels.states == 0
+        assert channels.row_size <= 4 * task.model.nu + 3
+
+
+@pytest.mark.parametrize(("upkeep", "kept", "confident"), [(0.01, 0.3, True), (0.5, 0.3, False), (0.5, 1.0, True)])
+def test_confidence_goes_when_plans_need_mending_that_the_model_does_not_explain(upkeep, kept, confident):
+    guide, path = new_guide(True, 0), new_path(2, 1, 1)
+    path.length, path.value = 2, -2.0
+    for _ in range(5):
+        path.rewards[:] = -1 - upkeep, -5
+        note_first_plan(guide, path)
+        guide.expected, guide.tries = 1.0, 1
+        judge_suggestion(guide, kept)
+        path.rewards[:] = -1
+        renew_guide(guide, path, 32.0)
+    assert guide.confidence == pytest.approx(float(confident), abs=0.01)
