@@ -211,6 +211,9 @@ def _free_slot(jacobians: Jacobians) -> int:
 def survey(jacobians: Jacobians, problem: RobotProblem, cost: float) -> bool:
     """Renew Jacobians within the Problem's allowance. Return whether every step then has one."""
     steps, price = len(jacobians.slot), len(jacobians.change) - len(problem.channels.limited)
+    for column in range(len(jacobians.importance)):
+        if not math.isfinite(jacobians.importance[column]):  # after a sweep that overflowed
+            jacobians.importance[column] = 1.0
     for step in range(steps):
         slot, jacobians.slot[step], jacobians.misfit[step] = jacobians.slot[step], -1, math.inf
         if slot >= 0:
