@@ -3,6 +3,7 @@
 The model finds the bottom of a valley in a few rollouts, which random moves cannot. But where the robot bounces or
 chatters, any plan is undone by the next period, and giving up a sure saving now for a later one is a loss. The sign of
 that is a last plan whose first half has to be mended at every search, by more than the model accounts for.
+Where only the far end needs that, as in walking, the model is used, but sparingly: a polished plan is a brittle one.
 """
 
 import math
@@ -19,6 +20,7 @@ SHARE = 0.7  # of the rest
 OTHER_WORKERS_SHARE = 0.15  # they would repeat the first one's suggestions, and need the model only for its feedback
 LEAST_SPARE = 0.1  # of a search
 DOUBTFUL_UPKEEP = 0.05  # at which confidence is a half
+FRAGILE = 0.2  # at which the share is halved
 FRUITLESS_CHARGE = 2.0  # on top of what a suggestion took
 MEMORY = 10  # searches, or suggestions
 FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1.0, 1e-4, 10.0
@@ -35,11 +37,15 @@ class Guide(Record):
     spent: float  # on it, in searches
     tries: int  # of that suggestion so far; 0 if there is none
 
-    first_half: float  # the return of the first half of the plan that this search began with
-    upkeep: float  # the share by which searches better that, on average
+    last_value: float  # of the plan that the last search ended with
+    first_value: float  # of the plan that this search began with,
+    first_half: float  # and of its first half
+    churn: float  # the share by which searches better the one, on average,
+    upkeep: float  # and the other
     searches: int
     accuracy: float  # the share of their promise that suggestions keep, on average
     suggestions: int
+    fragility: float  # the churn that the model does not account for
     doubt: float  # the upkeep that the model does not account for, over DOUBTFUL_UPKEEP
     confidence: float  # from 0 to 1; 0 without a guide
 
@@ -60,7 +66,7 @@ def _first_half(path: Path) -> float:
 
 @compiled
 def note_first_plan(guide: Guide, path: Path) -> None:
-    guide.first_half = _first_half(path)
+    guide.first_value, guide.first_half = path.value, _first_half(path)
 
 
 @compiled
@@ -69,12 +75,19 @@ def renew_guide(guide: Guide, last_best: Path, rollouts: float) -> None:
     reached = _first_half(last_best)
     upkeep = (reached - guide.first_half) / abs(reached)
     if not math.isnan(upkeep):
+        if guide.searches:  # the first began without a plan
+            churn = (last_best.value - guide.first_value) / abs(last_best.value)
+            guide.churn += (min(1.0, churn) - guide.churn) / MEMORY
         guide.searches += 1
         guide.upkeep += (clip(upkeep, -1.0, 1.0) - guide.upkeep) / min(guide.searches, MEMORY)
     guide.doubt = max(guide.upkeep, 0.0) * (1.0 - guide.accuracy) / DOUBTFUL_UPKEEP
     guide.confidence = 1.0 / (1.0 + guide.doubt**4)
+    guide.last_value = last_best.value if guide.searches else -math.inf
+    guide.fragility = guide.churn * (1.0 - guide.accuracy)
     spare = max(1.0 - TREE_ROLLOUTS / rollouts, LEAST_SPARE)
-    guide.credit = min(guide.credit, 0.0) + guide.share * guide.confidence * spare
+    guide.credit = min(guide.credit, 0.0) + guide.share * guide.confidence * spare / (
+        1.0 + (guide.fragility / FRAGILE) ** 2
+    )
     guide.resting, guide.tries, guide.adopted, guide.first_half = False, 0, math.nan, math.nan
 
 

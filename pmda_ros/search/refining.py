@@ -1,5 +1,7 @@
 """Trials of what the Problem's linear model suggests, between those of the tree."""
 
+import math
+
 from pmda_ros.native.basics import monotonic
 from pmda_ros.native.jit import by_address, compiled
 from pmda_ros.search.descent import replant
@@ -12,6 +14,9 @@ from pmda_ros.search.state import Search
 
 SURVEY_SHARE = 0.2  # of a search: the most that one suggestion spends on renewing the model
 WORTHWHILE = 1e-3  # of the cost
+WORTHWHILE_FRAGILITY = 0.2  # no saving lasts that is small beside what each period undoes
+WRECKED = 1.5  # times the last plan's cost
+PATIENCE = 0.4  # of a search: so long a wrecked plan is not adopted, and moves still steer towards the last
 TRIES, SHRINK = 3, 0.35  # a suggestion that fails is tried shorter
 
 
@@ -22,10 +27,20 @@ def call_adopt(address: int, problem: Problem, path: Path) -> None:
 
 
 @compiled
+def _share_since(search: Search, steps: int, began: float) -> float:
+    """Return the share of the budget that has gone since a count of steps and a time."""
+    of_time = (monotonic() - began) / (search.deadline - search.began)
+    return min(max((search.problem.steps - steps) / search.step_limit, of_time), 1.0)
+
+
+@compiled
 def follow_best(search: Search) -> bool:
-    """Have the Problem adopt the best path. Return false if there is no guide, or no whole path."""
+    """Have the Problem adopt the best path. Return false if there is no guide, or no path fit for that."""
     guide, best, problem = search.guide, search.best, search.problem
     if not guide.enabled or best.length < problem.depth or best.status != OK:
+        return False
+    wrecked = math.isnan(guide.adopted) and best.value < WRECKED * guide.last_value
+    if wrecked and _share_since(search, 0, search.began) < PATIENCE:
         return False
     if guide.adopted != best.value:
         guide.adopted, guide.tries = best.value, 0
@@ -52,7 +67,7 @@ def _suggest(search: Search) -> bool:
     problem.survey_until = monotonic() + SURVEY_SHARE * (search.deadline - search.began)
     guide.resting = True  # in case MuJoCo raises an error
     guide.expected = call_suggest(problem.suggest, problem, cost, guide.damping)
-    guide.resting = not guide.expected > WORTHWHILE * cost
+    guide.resting = not guide.expected > max(WORTHWHILE, WORTHWHILE_FRAGILITY * guide.fragility) * cost
     if guide.resting and not out_of_time(problem):
         scale_damping(guide, 0.5)
     return not guide.resting
@@ -71,8 +86,7 @@ def refine(search: Search) -> None:
         guide.tries += 1
         roll_out(search)
         search.moves.active = False
-    of_time = (monotonic() - began) / (search.deadline - search.began)
-    spent = min(max((problem.steps - steps) / search.step_limit, of_time), 1.0)
+    spent = _share_since(search, steps, began)
     guide.spent += spent
     guide.credit -= spent
     if is_better(trial, best):
