@@ -119,3 +119,18 @@ def test_confidence_goes_when_plans_need_mending_that_the_model_does_not_explain
         path.rewards[:] = -1
         renew_guide(guide, path, 32.0)
     assert guide.confidence == pytest.approx(float(confident), abs=0.01)
+
+
+def test_a_plan_whose_end_keeps_coming_apart_is_polished_less():
+    def credit(first_value):
+        guide, path = new_guide(True, 0), new_path(2, 1, 1)
+        path.length, path.rewards[:] = 2, -1
+        for _ in range(30):
+            path.value = first_value
+            note_first_plan(guide, path)
+            path.value = -2.0
+            renew_guide(guide, path, 32.0)
+        assert guide.confidence == 1
+        return guide.credit
+
+    assert 0 < credit(-3.0) < 0.2 * credit(-2.0)
