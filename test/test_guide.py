@@ -99,8 +99,33 @@ def test_a_cost_that_is_nan_right_beside_the_plan_leaves_the_search_to_the_tree(
     assert np.isfinite(plan.schedules[0].rows).all()
 
 
+@pytest.mark.parametrize("limit", ["forcerange", "actuatorfrcrange"])
+@pytest.mark.parametrize("gear", [1, -2])
+def test_a_setpoint_leads_far_enough_for_all_its_servos_force_and_hardly_further(limit, gear, tmp_path):
+    ranges = {"forcerange": "", "actuatorfrcrange": "", limit: f'{limit}="-4 4"'}
+    model = f"""<mujoco><option gravity="0 0 0" timestep="0.02"/><worldbody><body>
+        <joint name="x" type="slide" axis="1 0 0" {ranges["actuatorfrcrange"]}/><geom size="0.1" mass="8"/>
+        </body></worldbody><actuator>
+        <position joint="x" kp="50" kv="2" gear="{gear}" ctrlrange="-9 9" {ranges["forcerange"]}/></actuator></mujoco>"""
+    task = load_task(write_task(tmp_path, model, costs={"far": {"qpos": "x", "target": 4}}, horizon=1.0))
+    data, most = task.start(None), 4 * abs(gear) if limit == "forcerange" else 4
+    with Controller(task, threads=1) as controller:
+        for _ in range(40):
+            data.ctrl = controller.plan(data, steps=1000).action(data.time)
+            mujoco.mj_step(task.model, data)
+    assert data.qvel[0] == pytest.approx(most / 8 * data.time, rel=0.06)
+    assert 0 < data.ctrl[0] / gear - data.qpos[0] < 0.15
+
+
+@pytest.mark.parametrize(("settings", "omega"), [({}, 0.8), ({"guided": False}, 0.5), ({"choice": "visits"}, 0.5)])
+def test_voot_explores_more_only_while_it_has_a_guide(settings, omega):
+    with Controller(load_task("cartpole", {"planner": settings}), "voot", threads=1) as controller:
+        (search,) = controller._planner.searches
+    assert (search.omega, search.guide.enabled) == (omega, not settings)
+
+
 def test_large_models_and_published_variants_have_no_guide_and_short_traces():
-    assert channels_of(chain_task(30, 1.0, 4)).states == 90
+    assert channels_of(chain_task(30, 1.0, 4)).states == 60
     for task in (chain_task(40, 1.0, 4), chain_task(30, 20.0, 4), load_task("cartpole", {"planner.variant": "paper"})):
         channels = channels_of(task)
         assert channels.states == 0

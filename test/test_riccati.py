@@ -16,8 +16,8 @@ def positive(random, size):
     return root @ root.T / size + np.eye(size)
 
 
-def unbounded(states, inputs):
-    riccati = new_riccati(states, np.zeros((inputs, states)))
+def unbounded(states, inputs, remembered=()):
+    riccati = new_riccati(np.zeros((inputs, states)), np.array(remembered, int))
     riccati.low[:], riccati.high[:] = -np.inf, np.inf
     return riccati
 
@@ -57,7 +57,7 @@ def test_it_settles_on_the_algebraic_riccati_equations_solution(seed):
     for _ in range(200):
         gains = step_back(riccati, np.hstack([a, b]), scipy.linalg.block_diag(q, r))
     value = scipy.linalg.solve_discrete_are(a, b, q, r)
-    np.testing.assert_allclose(riccati.value_curvature, value, rtol=1e-6, atol=1e-8)
+    np.testing.assert_allclose(riccati.value[:-1, :-1], value, rtol=1e-6, atol=1e-8)
     np.testing.assert_allclose(gains[:, :-1], -np.linalg.solve(r + b.T @ value @ b, b.T @ value @ a), atol=1e-6)
 
 
@@ -79,6 +79,26 @@ def test_an_input_at_a_moving_bound_follows_it():
     riccati = unbounded(2, 1)
     riccati.high[0], riccati.high_follows[0] = 0.1, 1
     assert step_back(riccati, np.zeros((2, 3)), np.eye(3), np.array([0, 0, -5.0])).tolist() == [[0.0, 1.0, 0.1]]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_remembered_inputs_act_as_a_part_of_the_state_would(seed):
+    random = np.random.default_rng(seed)
+    states, inputs = random.integers(2, 6, 2)
+    kept = np.sort(random.choice(inputs, random.integers(1, inputs + 1), replace=False))
+    own = np.r_[:states, states + len(kept) + np.arange(inputs)]
+    lean, whole = unbounded(states, inputs, kept), unbounded(states + len(kept), inputs)
+    for _ in range(5):
+        dynamics, curvature = random.normal(size=(states, len(own))) / 2, positive(random, len(own))
+        slope, size = 2 * random.normal(size=len(own)), len(own) + len(kept)
+        padded = np.zeros((size - inputs, size)), np.zeros((size, size)), np.zeros(size)
+        padded[0][:states, own], padded[1][np.ix_(own, own)], padded[2][own] = dynamics, curvature, slope
+        padded[0][states + np.arange(len(kept)), size - inputs + kept] = 1
+        for riccati in (lean, whole):
+            riccati.low[kept], riccati.high[kept] = -0.2, 0.2
+            riccati.low_follows[kept] = riccati.high_follows[kept] = states + np.arange(len(kept))
+        np.testing.assert_allclose(step_back(lean, dynamics, curvature, slope), step_back(whole, *padded), atol=1e-9)
+    np.testing.assert_allclose(np.tril(lean.value), np.tril(whole.value), atol=1e-9)
 
 
 def test_endless_damping_leaves_the_fallback():

@@ -45,13 +45,17 @@ class Guide(Record):
     searches: int
     accuracy: float  # the share of their promise that suggestions keep, on average
     suggestions: int
+
+    # As of the search's start.
     fragility: float  # the churn that the model does not account for
     doubt: float  # the upkeep that the model does not account for, over DOUBTFUL_UPKEEP
     confidence: float  # from 0 to 1; 0 without a guide
 
 
 def is_guided(problem: Problem, settings: PlannerSettings) -> bool:
-    return bool(problem.suggest and settings.guided and settings.variant == "warm" and not problem.stochastic)
+    """For a tree. A guide moves the origin of the actions, which only a best path survives."""
+    greedy = settings.variant == "warm" and not problem.stochastic
+    return bool(problem.suggest) and greedy and settings.choice in (None, "best_path")
 
 
 def new_guide(enabled: bool, worker: int) -> Guide:

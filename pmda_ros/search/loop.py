@@ -23,7 +23,6 @@ def _start(search: Search) -> None:
     if search.guide.enabled:
         rollouts = search.problem.steps / search.first_steps if search.first_steps else math.inf
         renew_guide(search.guide, search.best, rollouts)
-        search.moves.doubt, search.moves.confidence = search.guide.doubt, search.guide.confidence
     search.problem.steps = search.simulations = search.idle = search.longest_steps = 0
     search.longest_seconds = 0.0
     search.problem.noiseless = False

@@ -13,6 +13,7 @@ from pmda_ros.native.basics import clip, fill
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Matrix, Record
 from pmda_ros.native.stream import Stream, below, normal, uniform
+from pmda_ros.search.guide import Guide
 
 BUMP, LASTING, DOUBLET, SCATTER = range(4)  # shapes: what the later actions do
 
@@ -44,30 +45,26 @@ class Moves(Record):
     wide: bool
     adapts: bool  # false under noise, where one rollout cannot tell a success; radii are then log-uniform
     radius: float  # the adapted one
-    guided: bool
-    doubt: float  # the guide's
-    confidence: float
+    guide: Guide
     lead: float  # of the move in flight, as in Problem
     feedback: float
     strictness: float  # the power of `drop_margin` by which it is dropped
 
 
-def new_moves(depth: int, action_size: int, adapts: bool, guided: bool) -> Moves:
-    return Moves(
-        offset=np.zeros((depth, action_size)), adapts=adapts, radius=FIRST_RADIUS, guided=guided, strictness=1.0
-    )
+def new_moves(depth: int, action_size: int, adapts: bool, guide: Guide) -> Moves:
+    return Moves(offset=np.zeros((depth, action_size)), adapts=adapts, radius=FIRST_RADIUS, guide=guide, strictness=1.0)
 
 
 @compiled
 def goes_wide(moves: Moves, stream: Stream) -> bool:
-    return uniform(stream) < WIDE_SHARE[int(moves.guided)]
+    return uniform(stream) < WIDE_SHARE[int(moves.guide.enabled)]
 
 
 @compiled
 def begin_suggested_move(moves: Moves, lead: float) -> None:
     """Start a move that the Problem makes, by following this share of its suggestion."""
     moves.active, moves.queued, moves.lead, moves.feedback = True, False, lead, 1.0
-    moves.strictness = -math.log10(moves.confidence)
+    moves.strictness = -math.log10(moves.guide.confidence)
     for depth in range(len(moves.offset)):
         fill(moves.offset[depth], 0.0)
 
@@ -76,14 +73,14 @@ def begin_suggested_move(moves: Moves, lead: float) -> None:
 def begin_move(moves: Moves, stream: Stream, depth: int, wide: bool) -> float:
     """Start a move at `depth` and return its radius. The planner then writes `offset[depth]`."""
     moves.depth, moves.wide, moves.active, moves.mirrored = depth, wide, True, False
-    if moves.guided:
-        moves.feedback = moves.confidence if not wide or uniform(stream) < WIDE_FEEDBACK_SHARE else 0.0
-        strictness = LEAST_STRICTNESS + math.log10(1.0 + (moves.doubt / MILD_DOUBT) ** 2)
+    if moves.guide.enabled:
+        moves.feedback = moves.guide.confidence if not wide or uniform(stream) < WIDE_FEEDBACK_SHARE else 0.0
+        strictness = LEAST_STRICTNESS + math.log10(1.0 + (moves.guide.doubt / MILD_DOUBT) ** 2)
         moves.lead, moves.strictness = 0.0, strictness + STRICTNESS_SPREAD * (2.0 * uniform(stream) - 1.0)
     if not moves.adapts:
         return math.pow(LEAST_UNADAPTED_RADIUS, uniform(stream))
     if wide:
-        usual = max(WIDE_RADIUS + MORE_RADIUS * moves.confidence, moves.radius)
+        usual = max(WIDE_RADIUS + MORE_RADIUS * moves.guide.confidence, moves.radius)
         return min(usual * math.exp(WIDE_SPREAD * normal(stream)), MOST_RADIUS)
     return moves.radius * math.exp(SPREAD * normal(stream))
 
@@ -92,7 +89,7 @@ def begin_move(moves: Moves, stream: Stream, depth: int, wide: bool) -> float:
 def extend_move(moves: Moves, stream: Stream, radius: float) -> None:
     """Fill in the later offsets."""
     first, shape = moves.offset[moves.depth], below(stream, 4)
-    if moves.guided and uniform(stream) < MORE_SCATTER * moves.confidence:
+    if moves.guide.enabled and uniform(stream) < MORE_SCATTER * moves.guide.confidence:
         shape = SCATTER
     for depth in range(moves.depth + 1, len(moves.offset)):
         follows = 1.0 if shape == LASTING else -1.0 if shape == DOUBLET and depth == moves.depth + 1 else 0.0
@@ -105,7 +102,7 @@ def judge_move(moves: Moves, helped: bool) -> None:
     """Adapt the radius, and queue the mirror image of a move that failed."""
     if not moves.wide:
         adapted = moves.radius * math.exp(ADAPTATION * (helped - SUCCESS_RATE))
-        moves.radius = clip(adapted, LEAST_RADIUS[int(moves.guided)], 1.0)
+        moves.radius = clip(adapted, LEAST_RADIUS[int(moves.guide.enabled)], 1.0)
     moves.active, moves.queued, moves.mirrored = False, not (helped or moves.mirrored), True
     for depth in range(moves.depth, len(moves.offset)):
         for axis in range(moves.offset.shape[1]):

@@ -53,10 +53,8 @@ def new_search(problem: Problem, settings: PlannerSettings, seed: int, worker: i
     if isinstance(search, CellSearch):
         search.cells = new_cells(len(search.tree.value))
     search.trial, search.best = (new_path(depth, state_size, action_size) for _ in range(2))
-    # A guide moves the origin of the actions, which only a best path survives.
-    guided = has_tree and search.choice == BEST_PATH and is_guided(problem, settings)
-    search.moves = new_moves(depth, action_size, not problem.stochastic, guided)
-    search.guide = new_guide(guided, worker)
+    search.guide = new_guide(has_tree and is_guided(problem, settings), worker)
+    search.moves = new_moves(depth, action_size, not problem.stochastic, search.guide)
     search.centre = np.tile((problem.low + problem.high) / 2, (depth, 1))
     search.lowest, search.highest = np.zeros(depth + 1), np.zeros(depth + 1)
     search.successor_scale, search.successor_exponent = settings.successor_scale, settings.successor_exponent

@@ -52,14 +52,11 @@ def repeating_rules(problem: Problem, settings: PlannerSettings) -> dict[str, An
 
 def new_voot(problem: Problem, settings: PlannerSettings, _seed: int) -> Search:
     warm = settings.variant == "warm"
+    usual_omega = WIDE_SHARE[is_guided(problem, settings)] if warm else 0.1
     return VoronoiSearch(
         iterate=simulate.address,
         select=select_by_voo.address,
-        omega=settings.omega
-        if settings.omega is not None
-        else WIDE_SHARE[is_guided(problem, settings)]
-        if warm
-        else 0.1,
+        omega=usual_omega if settings.omega is None else settings.omega,
         members=np.zeros(WARM_GENERATORS if warm else settings.tree_nodes or 2**20, np.int64),
         candidate=np.zeros(len(problem.low)),
         **repeating_rules(problem, settings),

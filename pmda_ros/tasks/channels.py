@@ -46,9 +46,11 @@ class Channels(Record):
     travel_low: Vector  # the range of what a rate moves: the setpoint or the joint
     travel_high: Vector
     approach: Vector  # a velocity servo's most ctrl per unit of travel that is left; 0 for other controls
+    lead: Vector  # a position servo whose setpoint is further from its joint has no more force to give,
+    lag: Vector  # plus this much for each unit of the joint's speed
+    unit: Vector  # of the joint's position or force, per ctrl
     place: Ints  # the joint's place in qpos,
     dof: Ints  # and in qvel
-    force_per_ctrl: Vector
     compensated: Ints  # whether MuJoCo adds its gravity compensation through the actuator
     tracks: bool  # any JOINT_VELOCITY
     steered_at: Ints  # the column of a trace that holds a steered joint's position, else 0
@@ -56,7 +58,7 @@ class Channels(Record):
     damping: Vector
     ramped: Ints  # the controls of mode SETPOINT_RATE
     limited: Ints  # those whose input has a rate limit
-    states: int  # the numbers by which two points differ (see tasks/driving.py); 0 if the task is not guided
+    states: int  # the numbers by which two points differ (see tasks/driving.py), but for the last inputs; 0 if unguided
     point_at: int  # the columns of a trace where a guided task's point and errors begin
     errors_at: int
     row_size: int  # of a trace
@@ -90,6 +92,7 @@ def channels_of(task: Task) -> Channels:
         task.spec.steering, model.dof_invweight0[dof] * actuators.unit, np.zeros(model.nu), where=steered
     )
     input_rate = np.where(direct, ctrl_rate, acceleration / per_input)
+    lead, lag = np.transpose([_saturation(task, c) if direct[c] else (math.inf, 0.0) for c in range(model.nu)])
     return Channels(
         mode=mode,
         input_low=np.where(direct, limits.low, -speed / per_input),
@@ -102,9 +105,11 @@ def channels_of(task: Task) -> Channels:
         travel_low=np.where(tracked | braked, travel[:, 0], limits.low),
         travel_high=np.where(tracked | braked, travel[:, 1], limits.high),
         approach=np.where(braked, 1 / (braking * actuators.unit), 0.0),
+        lead=lead,
+        lag=lag,
+        unit=actuators.unit,
         place=model.jnt_qposadr[actuators.joint],
         dof=dof,
-        force_per_ctrl=actuators.unit,
         compensated=model.jnt_actgravcomp[actuators.joint],
         tracks=tracked.any(),
         steered_at=steered * 2 * (model.nu + np.cumsum(steered) - 1),
@@ -117,11 +122,14 @@ def channels_of(task: Task) -> Channels:
 def _trace_layout(task: Task, mode: Ints, input_rate: Vector, point_at: int) -> dict[str, Any]:
     model, planner, steps, errors = task.model, task.spec.planner, horizon_steps(task), task.costs.error_count
     ramped, limited = np.flatnonzero(mode == SETPOINT_RATE), np.flatnonzero(np.isfinite(input_rate))
-    states = 2 * model.nv + model.na + len(ramped) + len(limited)
-    fits = states + model.nu <= MOST_LINEAR_SIZE and steps * (states + model.nu) * (states + errors) <= MOST_SLOPES
+    states = 2 * model.nv + model.na + len(ramped)
+    fits = (
+        states + len(limited) + model.nu <= MOST_LINEAR_SIZE
+        and steps * (states + model.nu) * (states + errors) <= MOST_SLOPES
+    )
     if not (planner.guided and planner.variant != "paper" and steps > 1 and fits):
         return {"row_size": point_at + 3}
-    errors_at = point_at + states + model.nq - model.nv
+    errors_at = point_at + states + len(limited) + model.nq - model.nv
     columns = {"point_at": point_at, "errors_at": errors_at, "row_size": errors_at + errors + 3}
     return {"ramped": ramped, "limited": limited, "states": states, **columns}
 
@@ -155,14 +163,43 @@ def servo_stiffness(task: Task, control: int) -> float:
     return float(-model.actuator_biasprm[actuator, 1] * model.actuator_gear[model.actuator_outadr[actuator], 0] ** 2)
 
 
+def _servo_damping(task: Task, control: int) -> float:
+    model, actuator = task.model, task.actuators.actuator[control]
+    return float(-model.actuator_biasprm[actuator, 2] * model.actuator_gear[model.actuator_outadr[actuator], 0] ** 2)
+
+
+def _is_spring(task: Task, control: int) -> bool:
+    actuators = task.actuators
+    return (
+        actuators.kind[control] == "position" and actuators.joint[control] >= 0 and servo_stiffness(task, control) > 0
+    )
+
+
+def _saturation(task: Task, control: int) -> tuple[float, float]:
+    """Return a control's lead and lag. They allow for the joint's travel in a step, while the setpoint stands."""
+    model, actuators, timestep = task.model, task.actuators, task.planning_model.opt.timestep
+    actuator, joint, force = actuators.actuator[control], actuators.joint[control], math.inf
+    if not _is_spring(task, control) or model.actuator_dyntype[actuator] != mujoco.mjtDyn.mjDYN_NONE:
+        return math.inf, 0.0
+    if model.actuator_forcelimited[actuator]:
+        force = np.abs(
+            model.actuator_forcerange[actuator] * model.actuator_gear[model.actuator_outadr[actuator], 0]
+        ).max()
+    alone = np.count_nonzero(actuators.joint == joint) == 1 and not model.jnt_actgravcomp[joint]
+    if model.jnt_actfrclimited[joint] and alone:
+        force = min(force, np.abs(model.jnt_actfrcrange[joint]).max())
+    stiffness, unit = servo_stiffness(task, control), abs(actuators.unit[control])
+    lead = force / stiffness + actuators.usual_speed(control) * timestep
+    return lead / unit, (_servo_damping(task, control) / stiffness + timestep) / unit
+
+
 def _reach(task: Task, control: int) -> float:
     """A servo's range may dwarf any useful change: its joint's travel in one stretch, and the lead that drives it."""
-    model, actuators, joint = task.model, task.actuators, task.actuators.joint[control]
-    if actuators.kind[control] != "position" or joint < 0 or servo_stiffness(task, control) <= 0:
+    model, actuators = task.model, task.actuators
+    if not _is_spring(task, control):
         return 1.0
-    dof, speed, actuator = model.jnt_dofadr[joint], actuators.usual_speed(control), actuators.actuator[control]
-    gear = model.actuator_gear[model.actuator_outadr[actuator], 0]
-    damping = model.dof_damping[dof] - model.actuator_biasprm[actuator, 2] * gear**2
+    dof, speed = model.jnt_dofadr[actuators.joint[control]], actuators.usual_speed(control)
+    damping = model.dof_damping[dof] + _servo_damping(task, control)
     force = speed * (model.dof_M0[dof] / RAMP_SECONDS + damping) + model.dof_frictionloss[dof]
     travel = speed * task.spec.horizon / task.spec.knots
     useful = (travel + force / servo_stiffness(task, control)) / abs(actuators.unit[control])

@@ -32,7 +32,7 @@ class RobotProblem(Problem):
     boundaries: Ints  # (depth + 1,): each level's first step
     reference: Matrix  # (steps, row size): the last plan's trace
     steers: bool
-    gains: Matrix  # (steps * controls, states + 1): the linear model's, as in search/riccati.py
+    gains: Matrix  # the linear model's for each step, as in search/riccati.py
     gained_steps: int  # those that have gains
     extra_force: Vector  # (nv,): what the model lacks
     mocap_velocity: Vector  # (3 * nmocap,)
@@ -52,7 +52,7 @@ class RobotProblem(Problem):
     warnings: Ints  # mjData's counters
     inputs: Vector  # scratch (controls,)
     wanted: Vector
-    deviation: Vector  # scratch (states + 1,)
+    deviation: Vector  # scratch: a row of `gains`
     acceleration: Vector  # scratch (nv,)
     force: Vector
     qfrc_bias: Vector
@@ -77,7 +77,7 @@ def _track_velocities(problem: RobotProblem) -> None:
             dof, change = channels.dof[control], channels.ctrl_rate[control] * problem.timestep
             force = problem.force[dof] + problem.qfrc_bias[dof] - problem.qfrc_passive[dof] - problem.qfrc_applied[dof]
             force -= channels.compensated[control] * problem.qfrc_gravcomp[dof]
-            wanted = clip(force / channels.force_per_ctrl[control], ctrl[control] - change, ctrl[control] + change)
+            wanted = clip(force / channels.unit[control], ctrl[control] - change, ctrl[control] + change)
             ctrl[control] = clip(wanted, channels.ctrl_low[control], channels.ctrl_high[control])
 
 
@@ -109,10 +109,10 @@ def write_point(problem: RobotProblem, row: Vector) -> None:
 
 
 @inlined
-def points_apart(problem: RobotProblem, point: Vector, origin: Vector, change: Vector) -> None:
+def points_apart(problem: RobotProblem, point: Vector, origin: Vector, change: Vector, count: int) -> None:
     positions, dofs = len(problem.costs.qpos), len(problem.costs.qvel)
     mj_differentiatePos(problem.model, change.ctypes.data, 1.0, origin.ctypes.data, point.ctypes.data)
-    for i in range(problem.channels.states - dofs):
+    for i in range(count - dofs):
         change[dofs + i] = point[positions + i] - origin[positions + i]
 
 
@@ -124,7 +124,7 @@ def drive(problem: RobotProblem, step: int, before: Vector, action: Vector, blen
     if channels.states:
         read_point(problem, row[channels.point_at :])
     if feedback:
-        points_apart(problem, row[channels.point_at :], reference[channels.point_at :], deviation)
+        points_apart(problem, row[channels.point_at :], reference[channels.point_at :], deviation, len(deviation) - 1)
         deviation[-1] = problem.lead
     for control in range(len(action)):
         offset = before[control] + blend * (action[control] - before[control])
@@ -138,6 +138,11 @@ def drive(problem: RobotProblem, step: int, before: Vector, action: Vector, blen
             if problem.steers:
                 wanted += (1.0 - feedback) * channels.stiffness[control] * (reference[column] - row[column])
                 wanted += (1.0 - feedback) * channels.damping[control] * (reference[column + 1] - row[column + 1])
+        if channels.lead[control] < math.inf:
+            # Further out, no change to the setpoint would have any effect, and the search could not bring it back.
+            lead = channels.lead[control] + channels.lag[control] * abs(problem.costs.qvel[channels.dof[control]])
+            here = problem.costs.qpos[channels.place[control]] / channels.unit[control]
+            wanted = clip(wanted, here - lead, here + lead)
         problem.wanted[control] = wanted
     apply_inputs(problem, row)
 

@@ -141,14 +141,12 @@ def linearise(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int)
     copy(anchor[channels.errors_at :], costs.errors)
     total = 0.0
     for number in range(rows - 1, -1, -1):
-        if states - len(channels.limited) <= number < states:
-            continue  # the last inputs only bound the next
         if out_of_time(problem):
             return False
         write_point(problem, row)
         nudge, answers = _nudge(jacobians, problem, number), jacobians.matrices[slot * rows + number]
         _step(jacobians, problem, pair, jacobians.point)
-        points_apart(problem, jacobians.point, jacobians.successors[slot], answers)
+        points_apart(problem, jacobians.point, jacobians.successors[slot], answers, states)
         for i in range(len(costs.errors)):
             answers[states + i] = costs.errors[i] - anchor[channels.errors_at + i]
         for i in range(len(answers)):
@@ -163,10 +161,10 @@ def _offer(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int) ->
     channels, reference, anchor = problem.channels, problem.reference, jacobians.anchors[slot]
     change, miss, states, at = jacobians.change, jacobians.miss, channels.states, channels.point_at
     judged = min(step, len(reference) - 2)  # no row holds the point after the last step
-    points_apart(problem, reference[judged, at:], anchor[at:], change)
+    points_apart(problem, reference[judged, at:], anchor[at:], change, states)
     for control in range(len(problem.inputs)):
         change[states + control] = reference[judged, control] - anchor[control]
-    points_apart(problem, reference[judged + 1, at:], jacobians.successors[slot], miss)
+    points_apart(problem, reference[judged + 1, at:], jacobians.successors[slot], miss, states)
     errors = reference[max(judged - 1, 0), channels.errors_at : channels.errors_at + len(miss) - states]
     for i in range(len(errors)):
         miss[states + i] = errors[i] - anchor[channels.errors_at + i]
@@ -210,7 +208,7 @@ def _free_slot(jacobians: Jacobians) -> int:
 @compiled
 def survey(jacobians: Jacobians, problem: RobotProblem, cost: float) -> bool:
     """Renew Jacobians within the Problem's allowance. Return whether every step then has one."""
-    steps, price = len(jacobians.slot), len(jacobians.change) - len(problem.channels.limited)
+    steps, price = len(jacobians.slot), len(jacobians.change)
     for column in range(len(jacobians.importance)):
         if not math.isfinite(jacobians.importance[column]):  # after a sweep that overflowed
             jacobians.importance[column] = 1.0

@@ -103,7 +103,7 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
     )
     if channels.states:
         problem.linear = new_linear_model(task.exact_planning_model, data, channels, steps, len(costs.errors))
-        problem.gains = np.zeros((steps * controls, channels.states + 1))
-        problem.deviation = np.zeros(channels.states + 1)
+        problem.reference, problem.deviation = problem.linear.rows[1:], np.zeros(len(problem.linear.riccati.value))
+        problem.gains = np.zeros((steps * controls, len(problem.deviation)))
         problem.suggest, problem.adopt = suggest.address, adopt.address
     return problem
