@@ -106,7 +106,8 @@ def test_a_setpoint_leads_far_enough_for_all_its_servos_force_and_hardly_further
     model = f"""<mujoco><option gravity="0 0 0" timestep="0.02"/><worldbody><body>
         <joint name="x" type="slide" axis="1 0 0" {ranges["actuatorfrcrange"]}/><geom size="0.1" mass="8"/>
         </body></worldbody><actuator>
-        <position joint="x" kp="50" kv="2" gear="{gear}" ctrlrange="-9 9" {ranges["forcerange"]}/></actuator></mujoco>"""
+        <position joint="x" kp="50" kv="2" gear="{gear}" ctrlrange="-9 9" {ranges["forcerange"]}/>
+        </actuator></mujoco>"""
     task = load_task(write_task(tmp_path, model, costs={"far": {"qpos": "x", "target": 4}}, horizon=1.0))
     data, most = task.start(None), 4 * abs(gear) if limit == "forcerange" else 4
     with Controller(task, threads=1) as controller:

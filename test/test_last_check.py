@@ -111,7 +111,7 @@ def test_a_joint_may_not_pass_its_travel_or_its_speed():
 )
 def test_a_robot_that_stops_following_is_noticed(name, overrides, fault):
     # A command that is held shows only once the plan has turned away from it.
-    outcome = run_checked(Rig(load_task(name, overrides), **ROUGH), 3, steps=600, **{fault: 0.4})
+    outcome = run_checked(Rig(load_task(name, overrides), **ROUGH), 2, steps=600, **{fault: 0.4})
     assert "not following" in outcome.reason
     assert outcome.time > 0.4
 

@@ -66,6 +66,17 @@ def test_one_resume_clears_the_route_and_an_earlier_start_does_not_count(state):
     assert watched(supervisor) == AWAITING_START
 
 
+def test_state_that_comes_before_the_simulated_clock_moves_nothing(state):
+    supervisor = Supervisor(state, Gate(), False, print)
+    state.update(["slider", "hinge"], [0.0, 0.0], [0.0, 0.0], stamp=60)
+    assert watched(supervisor) == Status(Mode.WAITING, "no state yet for the simulated clock")
+    state.clock.tick(60.0)
+    assert watched(supervisor) == Status(Mode.WAITING, "no state yet for slider, hinge")
+    publish(state)
+    supervisor.watch()
+    assert supervisor.may_plan
+
+
 def test_a_reset_simulator_needs_no_resume_or_start(state):
     state.clock.tick(5.0)
     publish(state)

@@ -10,7 +10,8 @@ LONGEST_EXTRAPOLATION = 0.025  # seconds that simulated time is assumed to run o
 class Clock:
     """Real time. It is the steady clock, so that setting the computer's time does not shift a plan."""
 
-    resets = 0  # how often time has jumped back
+    resets = 0  # how often time has started afresh
+    awaited = False  # a message has come from a time that this clock has yet to hear of
 
     def now(self) -> float:
         return time.monotonic()
@@ -30,11 +31,14 @@ class Tick(NamedTuple):
     arrived: float  # steady clock
 
 
+NO_TICK = Tick(0.0, -math.inf)
+
+
 class SimulatedClock(Clock):
     """A simulator's time, which arrives in ticks and may pause or jump back."""
 
     def __init__(self) -> None:
-        self._tick = Tick(0.0, -math.inf)
+        self._tick = NO_TICK
         self._uptime = 0.0
 
     def tick(self, simulated: float) -> None:
@@ -42,8 +46,9 @@ class SimulatedClock(Clock):
         if advance == 0:
             return
         self._tick = Tick(simulated, time.monotonic())
-        if advance < 0:
+        if advance < 0 or self.awaited:
             self.resets += 1
+            self.awaited = False
         else:
             self._uptime += min(advance, LONGEST_EXTRAPOLATION)
 
@@ -57,4 +62,7 @@ class SimulatedClock(Clock):
     def time_of(self, stamp: float, tolerance: float) -> float:
         # A state may overtake the tick that was sent with it.
         now = self.now()
-        return stamp if abs(now - stamp) <= tolerance else now
+        if abs(now - stamp) <= tolerance:
+            return stamp
+        self.awaited = self._tick is NO_TICK
+        return now

@@ -120,8 +120,9 @@ class RobotState:
         return [f"{fault} {', '.join(names)}" for fault, names in culprits.items() if names]
 
     def missing(self) -> list[str]:
-        """Return the sources that have had no reading since the clock last started."""
-        return [source.name for source, arrival in self._arrivals() if arrival.resets != self.clock.resets]
+        """Return the sources that have had no reading since the clock last started, and the clock if it has yet to."""
+        lacking = ["the simulated clock"] if self.clock.awaited else []
+        return lacking + [source.name for source, arrival in self._arrivals() if arrival.resets != self.clock.resets]
 
     def stale(self) -> list[str]:
         """Return the sources whose reading arrived longer ago than their timeout."""
