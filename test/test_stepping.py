@@ -81,3 +81,18 @@ def test_a_plan_costs_what_playing_it_costs(task, threads):
     # The planner's cost also holds its penalties near limits, which only a task with such limits has.
     penalised = len(task.limits.soft) or len(task.limits.forbidden)
     assert plan.cost == pytest.approx(np.mean(costs), rel=0.05 if penalised else 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "integrator"),
+    [
+        ("push", {}, "DISCRETE"),
+        ("push", {"allow_contact": False}, "IMPLICITFAST"),
+        ("push", {"solver.integrator": "implicitfast"}, "IMPLICITFAST"),
+        ("walker", {}, "IMPLICITFAST"),
+    ],
+)
+def test_stiff_servos_that_may_touch_things_are_solved_with_their_contacts(name, overrides, integrator):
+    assert load_task(name, overrides).planning_model.opt.integrator == getattr(
+        mujoco.mjtIntegrator, f"mjINT_{integrator}"
+    )

@@ -20,7 +20,7 @@ from pmda_ros.physics.actuators import USUAL_ACCELERATION
 from pmda_ros.physics.library import INTEGRATION, mj_mulM
 from pmda_ros.physics.state_calls import mj_copyState, mj_differentiatePos, mj_forward, mj_integratePos
 from pmda_ros.physics.workers import Workers
-from pmda_ros.tasks.channels import SETPOINT_RATE, Channels, servo_stiffness
+from pmda_ros.tasks.channels import SETPOINT_RATE, Channels
 from pmda_ros.tasks.task import Task
 
 MEMORY_SECONDS = 0.2
@@ -118,7 +118,7 @@ class Mismatch:
             model.jnt_actfrclimited[task.actuators.joint[control]] = False
             model.actuator_forcelimited[task.actuators.actuator[control]] = False
             speed = channels.input_high[control] * abs(task.actuators.unit[control])
-            if (stiffness := servo_stiffness(task, control)) > 0:
+            if (stiffness := task.actuators.stiffness[control]) > 0:
                 lag_per_force[channels.dof[control]] = 1 / (stiffness * speed * TOLERATED_LAG)
         self.active = bool(bound.any() or lag_per_force.any())
         self._middle, self._ctrls, self._last_time = mujoco.MjData(model), np.zeros((2, model.nu)), math.inf

@@ -84,7 +84,7 @@ def _add_joint(robot: Element, task: Task, body: int, ends: dict[str, Any]) -> N
         if task.actuators.kind[control] == "position":
             # Gazebo's derivative gain is explicit and acts on the setpoint too; its joint damping does as MuJoCo's kv.
             # A limit would then bound the spring alone, and with it the speed.
-            damping, effort = damping + _servo_gains(task, control)[1], UNLIMITED
+            damping, effort = damping + task.actuators.damping[control], UNLIMITED
     lower, upper = model.jnt_range[joint] if model.jnt_limited[joint] else (-UNLIMITED, UNLIMITED)
     dynamics = {
         "damping": damping,
@@ -112,12 +112,6 @@ def _gear(model: mujoco.MjModel, actuator: int) -> float:
     return float(model.actuator_gear[model.actuator_outadr[actuator], 0])
 
 
-def _servo_gains(task: Task, control: int) -> np.ndarray:
-    """Return kp and kv at the joint."""
-    actuator = task.actuators.actuator[control]
-    return np.array(-task.model.actuator_biasprm[actuator, 1:3] * _gear(task.model, actuator) ** 2)
-
-
 def _add_controller(robot: Element, task: Task, control: int, first_command: float) -> None:
     joint, kind = task.actuators.names[control], task.actuators.kind[control]
     if kind == "effort":
@@ -127,6 +121,6 @@ def _add_controller(robot: Element, task: Task, control: int, first_command: flo
     if kind == "velocity":
         add_system(robot, "joint-controller", settings)
         return
-    settings |= {"p_gain": _servo_gains(task, control)[0], "i_gain": 0, "d_gain": 0}
+    settings |= {"p_gain": task.actuators.stiffness[control], "i_gain": 0, "d_gain": 0}
     settings |= {"cmd_min": -UNLIMITED, "cmd_max": UNLIMITED, "initial_position": first_command}
     add_system(robot, "joint-position-controller", settings)

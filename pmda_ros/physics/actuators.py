@@ -26,6 +26,10 @@ class Actuators:
         self.kind = [kind for kind, _ in meanings]
         self.unit = np.array([unit for _, unit in meanings])
         self.names = self._names()
+        self._gear = model.actuator_gear[model.actuator_outadr[self.actuator], 0]
+        # A servo's force per unit of its joint's error, and of its speed; 0 for other controls.
+        servo = np.isin(self.kind, ("position", "velocity"))
+        self.stiffness, self.damping = -model.actuator_biasprm[self.actuator, 1:3].T * self._gear**2 * servo
         # Servos and integrators hold a pose by feedback; the other controls must bear the load themselves.
         self._bearing = np.array([kind in ("effort", "other") for kind in self.kind], bool)
         self.low, self.high = self._ranges()
@@ -45,6 +49,23 @@ class Actuators:
     def usual_speed(self, control: int) -> float:
         joint = self.joint[control]
         return USUAL_SPEED[mujoco.mjtJoint(self._model.jnt_type[joint])] if joint >= 0 else 1.0
+
+    def saturating_force(self, control: int) -> float:
+        """Return the most that a plain position servo gives its joint; infinity if it has no limit, or is not one."""
+        model, actuator, joint, force = self._model, self.actuator[control], self.joint[control], math.inf
+        plain = (
+            model.actuator_gaintype[actuator] == mujoco.mjtGain.mjGAIN_FIXED
+            and model.actuator_dyntype[actuator] == mujoco.mjtDyn.mjDYN_NONE
+            and model.actuator_biasprm[actuator, 0] == 0
+        )
+        if not (plain and self.kind[control] == "position" and joint >= 0):
+            return force
+        if model.actuator_forcelimited[actuator]:
+            force = np.abs(model.actuator_forcerange[actuator] * self._gear[control]).max()
+        alone = np.count_nonzero(self.joint == joint) == 1 and not model.jnt_actgravcomp[joint]
+        if alone and model.jnt_actfrclimited[joint]:
+            force = min(force, np.abs(model.jnt_actfrcrange[joint]).max())
+        return float(force)
 
     def _ranges(self) -> tuple[Vector, Vector]:
         model = self._model

@@ -19,12 +19,15 @@ PROBES = 5
 PROBE_STEPS = 12  # of the coarsest model
 PROBE_STRENGTH = 0.15  # of each control's half-range
 LEAST_MOTION = (1e-6, 1e-3)  # of the joints and of the geoms
+STIFF = 0.5  # of a joint's inertia: what its servo's spring and damper add to it within a step
 TOLERATED_ERROR = 0.25  # of the distance moved
 
 
 class SolverSettings(Table):
     integrator: Literal["euler", "implicit", "implicitfast", "discrete"] | None = Field(
-        None, description="Default: `implicitfast`, or `discrete` if the model uses it or only that predicts well."
+        None,
+        description="Default: `implicitfast`, or `discrete` if the model uses it, has stiff servos that may touch "
+        "things, or is predicted well only so.",
     )
     algorithm: Literal["newton", "cg", "pgs"] | None = Field(None, description="Default: the model's own solver.")
     iterations: int = Field(20, ge=1, le=1000, description="The most solver iterations per step.")
@@ -61,20 +64,34 @@ def coarsest_good_model(
     horizon: float,
     period: float,
     solver: SolverSettings,
+    touches: bool,
 ) -> mujoco.MjModel:
-    """Return a model whose step is near horizon / 50 and fits the period, halved until the predictions are good."""
+    """Return a model whose step is near horizon / 50 and fits the period, halved until the predictions are good.
+
+    `touches` says whether the task allows any contact.
+    """
     ratio = horizon / STEPS_PER_HORIZON / period
     timestep = period * round(ratio) if ratio >= 1 else period / round(1 / ratio)
     finest = max(model.opt.timestep, horizon / MOST_STEPS)
     duration = PROBE_STEPS * timestep
     while timestep > finest:
         # Only `discrete` lets the contact solver see a stiff servo; without it a wheel may push the wrong way.
-        for integrator in (solver.integrator, solver.integrator or "discrete"):
+        # The probes may touch nothing, so they cannot be left to find that out.
+        integrators = [solver.integrator, solver.integrator or "discrete"]
+        if touches and _has_stiff_servo(model, actuators, timestep):
+            integrators.reverse()
+        for integrator in integrators:
             cheap = planning_model(model, timestep, solver.model_copy(update={"integrator": integrator}))
             if prediction_error(model, cheap, actuators, start, duration) < TOLERATED_ERROR:
                 return cheap
         timestep /= 2
     return planning_model(model, float(min(finest, horizon)), solver)
+
+
+def _has_stiff_servo(model: mujoco.MjModel, actuators: Actuators, timestep: float) -> bool:
+    inertia = (actuators.stiffness * timestep + actuators.damping) * timestep
+    shares = inertia * model.dof_invweight0[model.jnt_dofadr[actuators.joint]]
+    return bool((shares[actuators.joint >= 0] > STIFF).any())
 
 
 def prediction_error(

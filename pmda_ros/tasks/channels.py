@@ -123,10 +123,8 @@ def _trace_layout(task: Task, mode: Ints, input_rate: Vector, point_at: int) -> 
     model, planner, steps, errors = task.model, task.spec.planner, horizon_steps(task), task.costs.error_count
     ramped, limited = np.flatnonzero(mode == SETPOINT_RATE), np.flatnonzero(np.isfinite(input_rate))
     states = 2 * model.nv + model.na + len(ramped)
-    fits = (
-        states + len(limited) + model.nu <= MOST_LINEAR_SIZE
-        and steps * (states + model.nu) * (states + errors) <= MOST_SLOPES
-    )
+    slopes = steps * (states + model.nu) * (states + errors)
+    fits = states + len(limited) + model.nu <= MOST_LINEAR_SIZE and slopes <= MOST_SLOPES
     if not (planner.guided and planner.variant != "paper" and steps > 1 and fits):
         return {"row_size": point_at + 3}
     errors_at = point_at + states + len(limited) + model.nq - model.nv
@@ -153,56 +151,34 @@ def _follows_setpoint(task: Task, control: int) -> bool:
     joint = actuators.joint[control]
     if joint < 0 or not _fixed_base(model, joint):
         return False
-    frequency = math.sqrt(servo_stiffness(task, control) / model.dof_M0[model.jnt_dofadr[joint]])
+    frequency = math.sqrt(actuators.stiffness[control] / model.dof_M0[model.jnt_dofadr[joint]])
     return frequency * task.spec.horizon > STIFF_PERIODS
-
-
-def servo_stiffness(task: Task, control: int) -> float:
-    """Return a position servo's force per unit of its joint's error."""
-    model, actuator = task.model, task.actuators.actuator[control]
-    return float(-model.actuator_biasprm[actuator, 1] * model.actuator_gear[model.actuator_outadr[actuator], 0] ** 2)
-
-
-def _servo_damping(task: Task, control: int) -> float:
-    model, actuator = task.model, task.actuators.actuator[control]
-    return float(-model.actuator_biasprm[actuator, 2] * model.actuator_gear[model.actuator_outadr[actuator], 0] ** 2)
-
-
-def _is_spring(task: Task, control: int) -> bool:
-    actuators = task.actuators
-    return (
-        actuators.kind[control] == "position" and actuators.joint[control] >= 0 and servo_stiffness(task, control) > 0
-    )
 
 
 def _saturation(task: Task, control: int) -> tuple[float, float]:
     """Return a control's lead and lag. They allow for the joint's travel in a step, while the setpoint stands."""
-    model, actuators, timestep = task.model, task.actuators, task.planning_model.opt.timestep
-    actuator, joint, force = actuators.actuator[control], actuators.joint[control], math.inf
-    if not _is_spring(task, control) or model.actuator_dyntype[actuator] != mujoco.mjtDyn.mjDYN_NONE:
+    actuators, timestep = task.actuators, task.planning_model.opt.timestep
+    force, stiffness, unit = (
+        actuators.saturating_force(control),
+        actuators.stiffness[control],
+        abs(actuators.unit[control]),
+    )
+    if force == math.inf:
         return math.inf, 0.0
-    if model.actuator_forcelimited[actuator]:
-        force = np.abs(
-            model.actuator_forcerange[actuator] * model.actuator_gear[model.actuator_outadr[actuator], 0]
-        ).max()
-    alone = np.count_nonzero(actuators.joint == joint) == 1 and not model.jnt_actgravcomp[joint]
-    if model.jnt_actfrclimited[joint] and alone:
-        force = min(force, np.abs(model.jnt_actfrcrange[joint]).max())
-    stiffness, unit = servo_stiffness(task, control), abs(actuators.unit[control])
     lead = force / stiffness + actuators.usual_speed(control) * timestep
-    return lead / unit, (_servo_damping(task, control) / stiffness + timestep) / unit
+    return lead / unit, (actuators.damping[control] / stiffness + timestep) / unit
 
 
 def _reach(task: Task, control: int) -> float:
     """A servo's range may dwarf any useful change: its joint's travel in one stretch, and the lead that drives it."""
-    model, actuators = task.model, task.actuators
-    if not _is_spring(task, control):
+    model, actuators, joint = task.model, task.actuators, task.actuators.joint[control]
+    if actuators.kind[control] != "position" or joint < 0 or actuators.stiffness[control] <= 0:
         return 1.0
-    dof, speed = model.jnt_dofadr[actuators.joint[control]], actuators.usual_speed(control)
-    damping = model.dof_damping[dof] + _servo_damping(task, control)
+    dof, speed = model.jnt_dofadr[joint], actuators.usual_speed(control)
+    damping = model.dof_damping[dof] + actuators.damping[control]
     force = speed * (model.dof_M0[dof] / RAMP_SECONDS + damping) + model.dof_frictionloss[dof]
     travel = speed * task.spec.horizon / task.spec.knots
-    useful = (travel + force / servo_stiffness(task, control)) / abs(actuators.unit[control])
+    useful = (travel + force / actuators.stiffness[control]) / abs(actuators.unit[control])
     return float(useful / max(useful, (task.limits.high[control] - task.limits.low[control]) / 2))
 
 

@@ -98,8 +98,9 @@ class Task:
         if spec.timestep:
             model = planning_model(self.model, spec.timestep, spec.solver)
         else:
+            touches = not self.limits.forbids_all
             model = coarsest_good_model(
-                self.model, self.actuators, self.start(None), spec.horizon, spec.period, spec.solver
+                self.model, self.actuators, self.start(None), spec.horizon, spec.period, spec.solver, touches
             )
         if self.limits.forbids_all:
             # The cost keeps every pair apart, so MuJoCo need not test them a second time.
