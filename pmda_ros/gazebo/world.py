@@ -79,7 +79,7 @@ def _add_joint(robot: Element, task: Task, body: int, ends: dict[str, Any]) -> N
     if joint < 0:
         add(robot, "joint", ends, name=f"{ends['child']}_weld", type="fixed")
         return
-    damping, effort = model.dof_damping[dof], _effort_limit(task, joint)
+    damping, effort = model.dof_damping[dof], task.actuators.most_force(joint, UNLIMITED)
     for control in np.flatnonzero(task.actuators.joint == joint).tolist():
         if task.actuators.kind[control] == "position":
             # Gazebo's derivative gain is explicit and acts on the setpoint too; its joint damping does as MuJoCo's kv.
@@ -97,19 +97,6 @@ def _add_joint(robot: Element, task: Task, body: int, ends: dict[str, Any]) -> N
     kind = "revolute" if model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_HINGE else "prismatic"
     placed = {**ends, "pose": [*model.jnt_pos[joint], 0, 0, 0], "axis": axis}
     add(robot, "joint", placed, name=joint_names(model)[joint], type=kind)
-
-
-def _effort_limit(task: Task, joint: int) -> float:
-    model = task.model
-    limits = [model.jnt_actfrcrange[joint]] if model.jnt_actfrclimited[joint] else []
-    for actuator in task.actuators.actuator[task.actuators.joint == joint]:
-        if model.actuator_forcelimited[actuator]:
-            limits.append(model.actuator_forcerange[actuator] * _gear(model, actuator))
-    return min((float(np.abs(limit).max()) for limit in limits), default=UNLIMITED)
-
-
-def _gear(model: mujoco.MjModel, actuator: int) -> float:
-    return float(model.actuator_gear[model.actuator_outadr[actuator], 0])
 
 
 def _add_controller(robot: Element, task: Task, control: int, first_command: float) -> None:

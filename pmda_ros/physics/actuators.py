@@ -50,22 +50,12 @@ class Actuators:
         joint = self.joint[control]
         return USUAL_SPEED[mujoco.mjtJoint(self._model.jnt_type[joint])] if joint >= 0 else 1.0
 
-    def saturating_force(self, control: int) -> float:
-        """Return the most that a plain position servo gives its joint; infinity if it has no limit, or is not one."""
-        model, actuator, joint, force = self._model, self.actuator[control], self.joint[control], math.inf
-        plain = (
-            model.actuator_gaintype[actuator] == mujoco.mjtGain.mjGAIN_FIXED
-            and model.actuator_dyntype[actuator] == mujoco.mjtDyn.mjDYN_NONE
-            and model.actuator_biasprm[actuator, 0] == 0
-        )
-        if not (plain and self.kind[control] == "position" and joint >= 0):
-            return force
-        if model.actuator_forcelimited[actuator]:
-            force = np.abs(model.actuator_forcerange[actuator] * self._gear[control]).max()
-        alone = np.count_nonzero(self.joint == joint) == 1 and not model.jnt_actgravcomp[joint]
-        if alone and model.jnt_actfrclimited[joint]:
-            force = min(force, np.abs(model.jnt_actfrcrange[joint]).max())
-        return float(force)
+    def most_force(self, joint: int, unlimited: float = math.inf) -> float:
+        """Return the least of the limits on the force of a joint and of its actuators."""
+        model, own = self._model, (self.joint == joint) & (self._model.actuator_forcelimited[self.actuator] != 0)
+        limits = list(model.actuator_forcerange[self.actuator[own]] * self._gear[own, None])
+        limits += [model.jnt_actfrcrange[joint]] if model.jnt_actfrclimited[joint] else []
+        return min((float(np.abs(limit).max()) for limit in limits), default=unlimited)
 
     def _ranges(self) -> tuple[Vector, Vector]:
         model = self._model

@@ -157,15 +157,18 @@ def _follows_setpoint(task: Task, control: int) -> bool:
 
 def _saturation(task: Task, control: int) -> tuple[float, float]:
     """Return a control's lead and lag. They allow for the joint's travel in a step, while the setpoint stands."""
-    actuators, timestep = task.actuators, task.planning_model.opt.timestep
-    force, stiffness, unit = (
-        actuators.saturating_force(control),
-        actuators.stiffness[control],
-        abs(actuators.unit[control]),
+    model, actuators, timestep = task.model, task.actuators, task.planning_model.opt.timestep
+    actuator, joint = actuators.actuator[control], actuators.joint[control]
+    plain = (
+        actuators.kind[control] == "position"
+        and model.actuator_gaintype[actuator] == mujoco.mjtGain.mjGAIN_FIXED
+        and model.actuator_dyntype[actuator] == mujoco.mjtDyn.mjDYN_NONE
+        and model.actuator_biasprm[actuator, 0] == 0
     )
-    if force == math.inf:
+    if not plain or joint < 0 or np.count_nonzero(actuators.joint == joint) > 1 or model.jnt_actgravcomp[joint]:
         return math.inf, 0.0
-    lead = force / stiffness + actuators.usual_speed(control) * timestep
+    stiffness, unit = actuators.stiffness[control], abs(actuators.unit[control])
+    lead = actuators.most_force(joint) / stiffness + actuators.usual_speed(control) * timestep
     return lead / unit, (actuators.damping[control] / stiffness + timestep) / unit
 
 
