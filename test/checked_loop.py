@@ -66,7 +66,7 @@ def run_checked(rig, seconds, steps=1500, stuck_after=math.inf, deaf_after=math.
                     check.look_ahead(coming, coming.start, data, sent, controller.compensation, mocap)
                     if fault := following.fault(data, sent, controller.compensation):
                         return Outcome(now, fault)
-                ctrl = check.bounded((plan or coming).action(now + lag + PERIOD / 2), now + lag)
+                ctrl = check.bounded((plan or coming).mean_action(now + lag, PERIOD), now + lag)
             except UnsafeCommandError as refusal:
                 return Outcome(now, str(refusal))
             check.note(ctrl, now + lag)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from pmda_ros import Controller, load_task
+from pmda_ros.control.plan import Plan, Schedule
 
 DELAY = 0.1
 TIP = "tip"
@@ -65,3 +66,9 @@ def test_until_it_starts_a_plan_repeats_the_plans_before_it(controller):
             assert np.array_equal(plan.action(time), last.action(time))
         last = plan
     assert len(plan.schedules) <= DELAY / task.spec.period + 2
+
+
+def test_a_held_command_has_the_impulse_of_the_steps_that_it_spans():
+    rows = np.array([[0.0, 0.0], [4.0, 4.0], [-2.0, -2.0], [6.0, 6.0]])
+    plan = Plan((Schedule(1.0, 0.015, rows, np.zeros(1, bool)),), 0.0, 0, 0, 0.0)
+    assert [plan.mean_action(time, 0.01)[0] for time in (1.0, 1.01, 1.02, 1.03)] == [4, 1, -2, 6]

@@ -147,6 +147,15 @@ def test_confidence_goes_when_plans_need_mending_that_the_model_does_not_explain
     assert guide.confidence == pytest.approx(float(confident), abs=0.01)
 
 
+@pytest.mark.parametrize(("kept", "damped"), [(0.2, True), (0.95, False)])
+def test_a_model_that_keeps_little_of_its_promises_stays_damped_though_they_all_help(kept, damped):
+    guide = new_guide(True, 0)
+    for _ in range(20):
+        guide.expected, guide.tries = 1.0, 1
+        judge_suggestion(guide, kept)
+    assert guide.damping > 1 if damped else guide.damping < 1e-3
+
+
 def test_a_plan_whose_end_keeps_coming_apart_is_polished_less():
     def credit(first_value):
         guide, path = new_guide(True, 0), new_path(2, 1, 1)

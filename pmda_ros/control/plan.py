@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Matrix, Vector
 
+MEAN_SAMPLES = 8
+
 SentCommands = Callable[[float], Vector | None]  # the ctrl in effect at a time, if that is known
 
 
@@ -67,6 +69,12 @@ class Plan(NamedTuple):
         ctrls = np.empty((1, len(self.schedules[0].ramped)))
         self.sample(ctrls, float(time), 0.0)
         return np.asarray(ctrls[0])
+
+    def mean_action(self, time: float, seconds: float) -> Vector:
+        """Return the ctrl that errs least if it has to be held for so long from `time`."""
+        ctrls, every = np.empty((MEAN_SAMPLES, len(self.schedules[0].ramped))), seconds / MEAN_SAMPLES
+        self.sample(ctrls, time + every / 2, every)
+        return np.asarray(ctrls.sum(axis=0) / MEAN_SAMPLES)
 
     def sample(self, ctrls: Matrix, first: float, every: float) -> None:
         """Fill each row with the action at a time: `first`, and then `every` so many seconds."""

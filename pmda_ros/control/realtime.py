@@ -210,7 +210,6 @@ class RealTimeLoop:
                 self._send_stop()
 
     def _motion(self, plan: Plan) -> Command | None:
-        # A command is held for a period, so the plan's value in the middle of it errs least.
         effect = self._effect_time()
         moment = effect + self._command_period / 2
         if effect > plan.end:
@@ -223,7 +222,7 @@ class RealTimeLoop:
             if not self._cleared(plan, effect, data, self._history.snapshot()):
                 return None
         try:
-            ctrl = self._check.bounded(plan.action(moment), effect)
+            ctrl = self._check.bounded(plan.mean_action(effect, self._command_period), effect)
         except UnsafeCommandError as refusal:
             self._halt(f"a command was refused: {refusal}")
             return None

@@ -21,9 +21,10 @@ OTHER_WORKERS_SHARE = 0.15  # they would repeat the first one's suggestions, and
 LEAST_SPARE = 0.1  # of a search
 DOUBTFUL_UPKEEP = 0.05  # at which confidence is a half
 FRAGILE = 0.2  # at which the share is halved
-FRUITLESS_CHARGE = 2.0  # on top of what a suggestion took
+FRUITLESS_CHARGE = 1.0  # on top of what a suggestion took
 MEMORY = 10  # searches, or suggestions
 FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1.0, 1e-4, 10.0
+DISTRUST = 3.0  # the least damping of a model that keeps none of its promises
 
 
 class Guide(Record):
@@ -97,7 +98,9 @@ def renew_guide(guide: Guide, last_best: Path, rollouts: float) -> None:
 
 @compiled
 def scale_damping(guide: Guide, factor: float) -> None:
-    guide.damping = clip(factor * guide.damping, LEAST_DAMPING, MOST_DAMPING)
+    """A poor model stays damped even while it gains: its long steps make rough plans, and its feedback is too keen."""
+    least = LEAST_DAMPING + DISTRUST * (1.0 - guide.accuracy) ** 4
+    guide.damping = clip(factor * guide.damping, least, MOST_DAMPING)
 
 
 @compiled
