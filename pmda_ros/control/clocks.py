@@ -13,16 +13,26 @@ class Clock:
     resets = 0  # how often time has started afresh
     awaited = False  # a message has come from a time that this clock has yet to hear of
 
-    def now(self) -> float:
+    def steady(self) -> float:
         return time.monotonic()
+
+    def wall(self) -> float:
+        return time.time()
+
+    def now(self) -> float:
+        return self.steady()
+
+    def stamp(self) -> float:
+        """Return the present as messages are stamped."""
+        return self.wall()
 
     def uptime(self) -> float:
         """Return seconds that pass only while this clock runs."""
-        return time.monotonic()
+        return self.steady()
 
     def time_of(self, stamp: float, tolerance: float) -> float:
         """Return when a message that just arrived was measured. A zero or skewed stamp counts as now."""
-        age = time.time() - stamp
+        age = self.stamp() - stamp
         return self.now() - (age if 0 <= age <= tolerance else 0.0)
 
 
@@ -45,7 +55,7 @@ class SimulatedClock(Clock):
         advance = simulated - self._tick.time
         if advance == 0:
             return
-        self._tick = Tick(simulated, time.monotonic())
+        self._tick = Tick(simulated, self.steady())
         if advance < 0 or self.awaited:
             self.resets += 1
             self.awaited = False
@@ -54,7 +64,10 @@ class SimulatedClock(Clock):
 
     def now(self) -> float:
         tick = self._tick
-        return tick.time + min(time.monotonic() - tick.arrived, LONGEST_EXTRAPOLATION)
+        return tick.time + min(self.steady() - tick.arrived, LONGEST_EXTRAPOLATION)
+
+    def stamp(self) -> float:
+        return self.now()
 
     def uptime(self) -> float:
         return self._uptime

@@ -17,6 +17,8 @@ class Command(NamedTuple):
 
     ctrl: np.ndarray
     ahead: Callable[[float], np.ndarray] | None = None  # the plan's ctrl that many seconds later; None for a stop
+    restarts: bool = False  # it starts from where the robot was measured, and not from the last command
+    interval: float | None = None  # seconds since the last command, as the first gate that it passed counted them
 
 
 class CommandMap:
@@ -56,12 +58,12 @@ class CommandHistory:
     def clear(self) -> None:
         self._sent.clear()
 
-    def snapshot(self) -> Callable[[float], np.ndarray | None]:
-        """Return the ctrl in effect as a function of time; None before the first command and after the last."""
+    def snapshot(self, held: bool = False) -> Callable[[float], np.ndarray | None]:
+        """Return the ctrl in effect as a function of time; None before the first, and after the last unless `held`."""
         sent = self._sent.copy()
 
         def in_effect(time: float) -> np.ndarray | None:
-            if not sent or time >= sent[-1][0] + self._period:
+            if not sent or (not held and time >= sent[-1][0] + self._period):
                 return None
             for since, ctrl in reversed(sent):
                 if since <= time:

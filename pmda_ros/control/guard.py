@@ -1,20 +1,19 @@
 """The guard's decisions: which of the planner's commands pass, and when the stop takes their place."""
 
 import secrets
-import time
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
+from pmda_ros.control.commander import Commander
 from pmda_ros.control.commands import Command
-from pmda_ros.control.guard_orders import NO_TICKET, Order, signature
+from pmda_ros.control.guard_orders import NO_TICKET, Order, longest_silence, signature
 from pmda_ros.control.state import RobotState
-from pmda_ros.control.stop import Stop
 from pmda_ros.errors import InputError
 from pmda_ros.tasks.task import Task
 
 LONGEST_TICK = 0.01  # seconds between two checks
-MISSED_COMMANDS = 3  # the least silence that is a fault, in command periods
+OVERDUE = (
+    0.01  # seconds past an order's time, after which setpoints begin to brake: left alone, they would halt at once
+)
 
 
 class Guard:
@@ -27,14 +26,12 @@ class Guard:
         self.engaged = engaged
         self.ticket = NO_TICKET  # none until there is state to make a stop from
         self.reason = "it was restarted" if engaged else "no command yet"  # empty while relaying
-        self._state, self._send = state, send
-        self._timeout = max(state.timeout, MISSED_COMMANDS * command_period)
-        self._stop = Stop(task, state, self.period)
+        self.commander = Commander(task, state, command_period)
+        self._state, self._send, self._command_period = state, send, command_period
+        self._timeout = longest_silence(state.timeout, command_period)
         self._signature, self._controls = signature(task.actuators), task.model.nu
-        resting = {"velocity", "effort"} if task.spec.robot.gravity_compensated else {"velocity"}
-        self._zero_stops = set(task.actuators.kind) <= resting
-        self._sender = self._heard = 0.0
-        self._closed = False
+        self._sender, self._heard, self._awake = 0.0, 0.0, state.clock.steady()
+        self._closed = self._told_to_move = False
 
     def take(self, meaning: str, numbers: Sequence[float]) -> None:
         """Relay one order, or drop it, or stop. `meaning` is its sender's signature."""
@@ -46,11 +43,14 @@ class Guard:
         except InputError as error:
             self.trip(str(error))
             return
-        self.engaged, self.reason, self._sender, self._heard = True, "", order.sender, time.monotonic()
+        self.engaged, self.reason, self._sender, self._heard = True, "", order.sender, self._state.clock.steady()
+        self._state.lateness, motion = order.lateness, order.motion()
+        self._told_to_move = motion is not None
         self._watch()
-        if self._relaying():
-            self._stop.note(order.rows[0])
-            self._send(order.command())
+        if motion and self._relaying():
+            self._send(self.commander.move(motion))
+        elif self.commander.moving:
+            self._emit(self.commander.stop())
 
     def tick(self) -> None:
         """Call this once every `period`."""
@@ -59,8 +59,9 @@ class Guard:
         if self.ticket == NO_TICKET and not self._state.missing():
             self._draw_ticket()
         self._watch()
-        if self.engaged and not self._relaying():
-            self._send_stop()
+        overdue = self._awake - self._heard > self._command_period + OVERDUE and self.commander.gate.ramped.any()
+        if self.engaged and (overdue or not self._relaying()):
+            self._emit(self.commander.stop())
 
     def trip(self, reason: str) -> None:
         """Stop. Whatever the planner has sent or will send is void until it takes the new ticket."""
@@ -73,11 +74,9 @@ class Guard:
         self.trip("it is ending")
         if not self.engaged:
             return True
-        if self._state.missing():
-            self._send_stop()
-            return self._zero_stops
-        self._stop.finish(lambda ctrl: self._send(Command(ctrl)), wait)
-        return True
+        self._watch()
+        self.commander.finish(self._emit, wait)
+        return self.commander.holds_itself or self.commander.zero_stops or not self._state.missing()
 
     def _checked(self, meaning: str, numbers: Sequence[float]) -> Order:
         if meaning != self._signature:
@@ -85,7 +84,7 @@ class Guard:
         order = Order.unpack(numbers, self._controls)
         if order.ticket != self.ticket or (not self.reason and order.sender != self._sender):
             raise InputError("two planners are sending commands")
-        if abs(age := time.time() - order.sent) > self._timeout:
+        if abs(age := self._state.clock.wall() - order.sent) > self._timeout:
             raise InputError(f"the planner sent a command that is {age:.3f} s old")
         return order
 
@@ -93,22 +92,22 @@ class Guard:
         self.ticket = 1 + secrets.randbits(48)  # exact as a double
 
     def _watch(self) -> None:
-        state = self._state
+        before, self._awake = self._awake, self._state.clock.steady()
+        if (held_up := self._awake - before) > self._timeout:
+            self.commander.assume_rest()  # the planner has sent the stop meanwhile
         if self.reason:
             return
-        if time.monotonic() - self._heard > self._timeout:
+        if held_up > self._timeout:
+            self.trip(f"it was held up for {held_up:.2f} s")
+        elif self._awake - self._heard > self._timeout:
             self.trip("the planner fell silent")
-        elif faults := state.faults():
-            self.trip("; ".join(faults))
-        elif not state.missing() and (stale := state.stale()) and not state.paused():
-            self.trip(f"stale state for {', '.join(stale)}")
+        elif fault := self._state.fault():
+            self.trip(fault)
 
     def _relaying(self) -> bool:
         # While a simulator is paused or has just been reset, the stop goes out but the ticket stays good.
-        return not (self.reason or self._state.missing() or self._state.stale())
+        return self._told_to_move and not (self.reason or self._state.missing() or self._state.stale())
 
-    def _send_stop(self) -> None:
-        if not self._state.missing():
-            self._send(Command(self._stop.ctrl()))
-        elif self._zero_stops:  # any other stop needs the pose
-            self._send(Command(np.zeros(self._controls)))
+    def _emit(self, command: Command | None) -> None:
+        if command:
+            self._send(command)

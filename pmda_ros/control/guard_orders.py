@@ -6,11 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pmda_ros.control.commands import Command
+from pmda_ros.control.readings import Lateness
 from pmda_ros.errors import InputError
 from pmda_ros.physics.actuators import Actuators
 
 NO_TICKET = 0
-HEAD = 4  # numbers before the rows
+MISSED_COMMANDS = 3  # the least silence that is a fault, in command periods
+HEAD = 6  # numbers before the rows
 
 
 class Order(NamedTuple):
@@ -18,23 +20,28 @@ class Order(NamedTuple):
     sender: float  # tells one planner from another
     sent: float  # wall clock
     step: float  # seconds between rows
-    rows: np.ndarray  # (times, nu): ctrl from now on; a stop has one row
+    interval: float  # seconds since the last command
+    lateness: Lateness  # as far as the planner has found out
+    rows: np.ndarray  # (times, nu): ctrl from now on; none for a stop, which the guard works out itself
 
     @classmethod
     def unpack(cls, numbers: Sequence[float], controls: int) -> Self:
         values = np.array(numbers, float)
         if not np.isfinite(values).all():
             raise InputError("the planner sent a command that is not finite")
-        if len(values) <= HEAD or (len(values) - HEAD) % controls or values[HEAD - 1] <= 0:
+        rows, rest = divmod(len(values) - HEAD, controls)
+        if rows < 0 or rows == 1 or rest:
             raise InputError("the planner sent a misshapen command")
-        ticket, sender, sent, step = values[:HEAD].tolist()
-        return cls(ticket, sender, sent, step, values[HEAD:].reshape(-1, controls))
+        ticket, sender, sent, step, interval, lateness = values[:HEAD].tolist()
+        if step <= 0 or interval < 0 or lateness not in list(Lateness):
+            raise InputError("the planner sent a misshapen command")
+        return cls(ticket, sender, sent, step, interval, Lateness(lateness), values[HEAD:].reshape(-1, controls))
 
     def pack(self) -> np.ndarray:
         return np.concatenate([self[:HEAD], self.rows.ravel()])
 
-    def command(self) -> Command:
-        return Command(self.rows[0], self._ahead if len(self.rows) > 1 else None)
+    def motion(self) -> Command | None:
+        return Command(self.rows[0], self._ahead, interval=self.interval) if len(self.rows) else None
 
     def _ahead(self, later: float) -> np.ndarray:
         place = min(max(later / self.step, 0.0), len(self.rows) - 1)
@@ -42,10 +49,16 @@ class Order(NamedTuple):
         return np.asarray(self.rows[row] + (place - row) * (self.rows[row + 1] - self.rows[row]))
 
 
-def sample(command: Command, step: float, steps: int) -> np.ndarray:
+def sample(command: Command | None, step: float, steps: int) -> np.ndarray:
     """Return an order's rows."""
-    later = [command.ahead(step * row) for row in range(1, steps + 1)] if command.ahead else []
-    return np.array([command.ctrl, *later])
+    if not (command and command.ahead):
+        return np.zeros((0, 0))
+    return np.array([command.ctrl, *(command.ahead(step * row) for row in range(1, steps + 1))])
+
+
+def longest_silence(state_timeout: float, command_period: float) -> float:
+    """Return the seconds after which the planner gives the guard up, and the guard the planner."""
+    return max(state_timeout, MISSED_COMMANDS * command_period)
 
 
 def signature(actuators: Actuators) -> str:

@@ -1,9 +1,11 @@
-"""Making sense of one source's messages: when each was measured, who sent it, and how fast its joint moves."""
+"""Making sense of one source's messages: when each was measured, and who sent it."""
 
+import enum
 import math
 from typing import NamedTuple
 
-SMOOTHING = 0.015  # seconds: the time constant of the velocity filter's three poles
+LONGEST_DELAY = 10.0  # seconds; a stamp that is further behind comes from another clock
+CLOCK_DRIFT = 1e-3  # seconds per second; twice what NTP slews by
 CONTEST_SECONDS = 1.5  # that a joint counts as contested after the last sign of a second publisher
 PATIENCE = 0.5  # of the timeout: how long a reading is preferred to an older one, or to another publisher's
 
@@ -14,6 +16,7 @@ class Arrival(NamedTuple):
     uptime: float  # of the plans' clock, on arrival
     resets: int  # of the plans' clock, on arrival
     stamp: float  # on the sender's clock; it may be zero
+    age: float  # of the stamp, by this computer's clock
 
     def follows(self, earlier: "Arrival", timeout: float) -> bool:
         """Tell whether the stream has been unbroken since."""
@@ -30,7 +33,7 @@ class Arrival(NamedTuple):
         return recent and bool(self.stamp) and 0 < other.stamp - self.stamp < timeout
 
 
-NEVER = Arrival(-math.inf, -math.inf, -math.inf, -1, 0.0)
+NEVER = Arrival(-math.inf, -math.inf, -math.inf, -1, 0.0, 0.0)
 
 
 class Sender(NamedTuple):
@@ -73,44 +76,36 @@ class Claim:
         return True
 
 
-class JointMotion(NamedTuple):
-    position: float
-    velocity: float
+class Lateness(enum.IntEnum):
+    """Why stamps have been behind this computer's clock from the start. Only the answer to a command tells."""
+
+    UNKNOWN = 0
+    CLOCK_OFFSET = 1
+    DELAY = 2
 
 
-class JointTracker:
-    """Unwraps a joint's position, and estimates its velocity where none is given.
+class StampGate:
+    """Refuses a source's readings once their stamps have fallen behind, as when the last one is repeated."""
 
-    The estimate is a critically damped alpha-beta-gamma filter, which has no lag at a steady acceleration.
-    """
+    def __init__(self, timeout: float) -> None:
+        self.offset = 0.0  # the least by which stamps are behind the clock: the clocks' difference, and the transport
+        self._timeout = timeout
+        self._last, self._last_age = NEVER, 0.0
 
-    def __init__(self, continuous: bool, timeout: float) -> None:
-        self._continuous, self._timeout = continuous, timeout
-        self._last = NEVER
-        self._wraps = False
-        self._position = self._smooth = self._velocity = self._acceleration = 0.0
-
-    def take(self, position: float, velocity: float, arrival: Arrival) -> JointMotion:
-        last, self._last = self._last, arrival
-        unbroken = arrival.follows(last, self._timeout)
-        if arrival.resets != last.resets:
-            self._wraps = False
-        # In a gap, a joint that has never wrapped may truly have turned that far.
-        if self._continuous and (unbroken or self._wraps) and abs(position) <= math.tau + 0.1:
-            turns = round((self._position - position) / math.tau)
-            position, self._wraps = position + turns * math.tau, self._wraps or bool(turns)
-        self._position = position
-        if math.isfinite(velocity):
-            self._smooth, self._velocity, self._acceleration = position, velocity, 0.0
-        elif not unbroken:
-            self._smooth, self._velocity, self._acceleration = position, 0.0, 0.0
-        elif (step := arrival.since(last)) > 0:
-            self._filter(position, step)
-        return JointMotion(position, self._velocity)
-
-    def _filter(self, position: float, step: float) -> None:
-        kept = math.exp(-step / SMOOTHING)
-        error = position - self._smooth - step * (self._velocity + step * self._acceleration / 2)
-        self._smooth = position - kept**3 * error
-        self._velocity += step * self._acceleration + 1.5 * (1 - kept) ** 2 * (1 + kept) * error / step
-        self._acceleration += (1 - kept) ** 3 * error / step**2
+    def objection(self, arrival: Arrival, lateness: Lateness) -> str:
+        if not arrival.stamp:
+            return ""
+        last, age = self._last, arrival.age
+        clock_was_set = abs(age - self._last_age) > LONGEST_DELAY and arrival.stamp != last.stamp
+        agree_again = abs(age) <= self._timeout < abs(self.offset)
+        if arrival.resets != last.resets or clock_was_set or agree_again:
+            self.offset = age
+        else:
+            self.offset = min(age, self.offset + CLOCK_DRIFT * (arrival.arrived - last.arrived))
+        self._last, self._last_age = arrival, age
+        behind = age if lateness is Lateness.DELAY and age <= LONGEST_DELAY else age - self.offset
+        if behind <= self._timeout:
+            return ""
+        if arrival.stamp == last.stamp:
+            return "its stamp does not advance, so the driver is repeating its last reading"
+        return "its stamps are behind the clock, by a delay or a clock that is off; a simulator needs use_sim_time"

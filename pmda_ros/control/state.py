@@ -1,7 +1,6 @@
-"""The robot's state, assembled from the newest reading of each joint and observed body."""
+"""The state gate: the robot's state, from the newest believable reading of each joint and observed body."""
 
 import math
-import time
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -9,16 +8,18 @@ import mujoco
 import numpy as np
 
 from pmda_ros.control.clocks import Clock
-from pmda_ros.control.poses import IDENTITY, Motion, Pose, Twist, update_motions
-from pmda_ros.control.readings import ANONYMOUS, NEVER, Arrival, Claim, JointMotion, JointTracker, Sender
+from pmda_ros.control.joint_gate import ZEROS, JointGate, JointMotion
+from pmda_ros.control.poses import Motion
+from pmda_ros.control.readings import ANONYMOUS, LONGEST_DELAY, NEVER, Arrival, Claim, Lateness, Sender, StampGate
+from pmda_ros.control.state_writing import write_body, write_followers
 from pmda_ros.native.record import Matrix
-from pmda_ros.physics.couplings import follow_leaders, followers
-from pmda_ros.physics.names import is_continuous, is_scalar_joint, joint_names, joint_span
+from pmda_ros.physics.couplings import followers
+from pmda_ros.physics.names import is_scalar_joint, joint_names
 from pmda_ros.physics.rolling import find_wheels, roll, undercarriage
 from pmda_ros.tasks.bodies import ObservedBody
 from pmda_ros.tasks.task import Task
 
-NUDGE = 1e-6  # seconds over which a follower's velocity is found from its leader's
+FROZEN = "its values are frozen in mid-motion, as joint_state_publisher relays them once the driver has gone"
 
 
 def measured_joints(model: mujoco.MjModel) -> dict[str, int]:
@@ -39,6 +40,7 @@ class Reading(NamedTuple):
     arrival: Arrival
     value: JointMotion | Motion | None
     spoilt: bool = False  # a position that was not finite has come since
+    ignored: str = ""  # why those that have come since do not count as new
 
 
 NO_READING = Reading(NEVER, None)
@@ -50,6 +52,7 @@ class RobotState:
     def __init__(self, task: Task, clock: Clock, timeout: float) -> None:
         self.clock = clock
         self.timeout = timeout
+        self.lateness = Lateness.UNKNOWN
         self._model = model = task.model
         self._bodies, self._wheels, joints = task.bodies, find_wheels(model), measured_joints(model)
         actuators = task.actuators
@@ -63,7 +66,9 @@ class RobotState:
         self._joints = list(joints.values())
         self._joint_index = {name: index for index, name in enumerate(joints)}
         self._addresses = [(model.jnt_qposadr[joint], model.jnt_dofadr[joint]) for joint in self._joints]
-        self._trackers = [JointTracker(is_continuous(model, joint), timeout) for joint in self._joints]
+        self._gates = [JointGate(task, joint, timeout) for joint in self._joints]
+        self._stamps = [StampGate(source.timeout) for source in self._sources]
+        self._objections: dict[int, tuple[str, float]] = {}  # by source: what is wrong, and until when it counts
         self._claims = [Claim(timeout) for _ in joints]
         self._readings = [NO_READING] * len(self._sources)
 
@@ -73,7 +78,8 @@ class RobotState:
     def arrival(self, stamp: float, timeout: float) -> Arrival:
         """Date a message that arrives now."""
         clock = self.clock
-        return Arrival(clock.time_of(stamp, timeout), time.monotonic(), clock.uptime(), clock.resets, stamp)
+        measured = clock.time_of(stamp, timeout)
+        return Arrival(measured, clock.steady(), clock.uptime(), clock.resets, stamp, clock.stamp() - stamp)
 
     def update(
         self,
@@ -83,10 +89,14 @@ class RobotState:
         stamp: float,
         sender: Sender = ANONYMOUS,
     ) -> None:
-        """Take one message. A joint that the model lacks, or that has no position in it, is skipped."""
+        """Take one message. A joint that the model lacks, or that has no position in it, is skipped.
+
+        If one needed joint's position cannot be believed, neither can the others'.
+        """
         arrival, readings = self.arrival(stamp, self.timeout), self._readings.copy()
         if len(velocities) != len(positions):  # there is no telling which joints a short list is for
             velocities = [math.nan] * len(positions)
+        new = {}
         for name, position, velocity in zip(names, positions, velocities, strict=False):
             index = self._joint_index.get(name)
             if index is None or not self._claims[index].admits(sender, arrival.arrived):
@@ -94,12 +104,36 @@ class RobotState:
             last = readings[index]
             if not math.isfinite(position):
                 readings[index] = last._replace(spoilt=True)
-            elif not arrival.is_overtaken_by(last.arrival, self.timeout):
-                readings[index] = Reading(arrival, self._trackers[index].take(position, velocity, arrival))
+            elif arrival.is_overtaken_by(last.arrival, self.timeout):
+                continue
+            elif late := self._stamps[index].objection(arrival, self.lateness):
+                readings[index] = last._replace(ignored=late)
+            elif self._gates[index].frozen(position, velocity, arrival):
+                readings[index] = last._replace(ignored=FROZEN)
+            else:
+                new[index] = position, velocity
+        for index in self._believable(new, arrival):
+            readings[index] = Reading(arrival, self._gates[index].take(*new[index], arrival))
         self._readings = readings
 
+    def _believable(self, new: dict[int, tuple[float, float]], arrival: Arrival) -> list[int]:
+        gates = self._gates
+        wrong = {index: why for index, (raw, _) in new.items() if (why := gates[index].objection(raw, arrival))}
+        # However long the gap before it, several joints do not arrive at exactly zero together.
+        if not any(raw for raw, _ in new.values()):
+            vanished = [index for index in new if gates[index].vanished(0.0, arrival)]
+            wrong |= dict.fromkeys(vanished if len(vanished) > 1 else [], ZEROS)
+        if faults := {
+            at: (why, arrival.arrived + self.timeout) for at, why in wrong.items() if self._sources[at].needed
+        }:
+            self._objections = self._objections | faults
+            return []
+        return [index for index in new if index not in wrong]
+
     def update_body(self, body: ObservedBody, motion: Motion, arrival: Arrival) -> None:
-        self._replace(self._index_of(body), Reading(arrival, motion))
+        index = self._index_of(body)
+        late = self._stamps[index].objection(arrival, self.lateness)
+        self._replace(index, self._readings[index]._replace(ignored=late) if late else Reading(arrival, motion))
 
     def spoil_body(self, body: ObservedBody) -> None:
         """Note that the body's pose came with values that are not finite."""
@@ -111,13 +145,47 @@ class RobotState:
 
     def faults(self) -> list[str]:
         """Return the reasons to stop at once. `write` keeps to the last good readings meanwhile."""
-        now, pairs = time.monotonic(), zip(self._sources, self._readings, strict=True)
+        now, pairs = self.clock.steady(), zip(self._sources, self._readings, strict=True)
         joints = zip(self._joint_index, self._claims, strict=True)
         culprits = {
             "the position is not finite for": [source.name for source, each in pairs if each.spoilt and source.needed],
             "two publishers claim": [name for name, claim in joints if now < claim.contested_until],
         }
-        return [f"{fault} {', '.join(names)}" for fault, names in culprits.items() if names]
+        faults = [f"{fault} {', '.join(names)}" for fault, names in culprits.items() if names]
+        if wrong := [(self._sources[at].name, why) for at, (why, until) in self._objections.items() if now < until]:
+            (first, why), others = wrong[0], ", ".join(name for name, _ in wrong[1:])
+            faults.append(f"the reading of {first} cannot be believed: {why}" + (others and f"; nor can {others}"))
+        return faults
+
+    def fault(self) -> str:
+        """Return why the robot may not move on this state, or nothing. State that is missing or paused is no fault."""
+        if faults := self.faults():
+            return "; ".join(faults)
+        if not (stale := self.stale()) or self.missing() or self.paused():
+            return ""
+        pairs = zip(self._sources, self._readings, strict=True)
+        cause = next((f": {each.ignored}" for source, each in pairs if each.ignored and source.name in stale), "")
+        return f"stale state for {', '.join(stale)}{cause}"
+
+    def clock_offset(self) -> float | None:
+        """Return by how much the joints' stamps are behind this computer's clock; None if they have none."""
+        pairs = zip(self._stamps, self._readings[: len(self._joints)], strict=False)
+        return max((stamps.offset for stamps, each in pairs if each.arrival.stamp), key=abs, default=None)
+
+    def possible_delay(self) -> float:
+        """Return how much older than they are dated the joints' readings may be."""
+        offset = 0.0 if self.lateness is Lateness.CLOCK_OFFSET else self.clock_offset() or 0.0
+        return offset if self.timeout < offset <= LONGEST_DELAY else 0.0
+
+    def joint_motions(self, joints: Sequence[int]) -> JointMotion:
+        """Return the last believed readings of hinges and slides, with an array in each field; zeros for none."""
+        by_joint, nothing = dict(zip(self._joints, self._readings, strict=False)), (0.0,) * len(JointMotion._fields)
+        rows = np.array([by_joint[joint].value or nothing for joint in joints])
+        return JointMotion(*rows.reshape(-1, len(nothing)).T)
+
+    def blank(self) -> bool:
+        """Tell whether all that has come is zeros, as a publisher sends that knows nothing of the robot."""
+        return not self._bodies and not np.any(self.joint_motions(self._joints).position)
 
     def missing(self) -> list[str]:
         """Return the sources that have had no reading since the clock last started, and the clock if it has yet to."""
@@ -135,11 +203,11 @@ class RobotState:
 
     def age(self) -> float:
         """Return the seconds since the stalest source's reading arrived."""
-        return time.monotonic() - min((arrival.arrived for _, arrival in self._arrivals()), default=-math.inf)
+        return self.clock.steady() - min((arrival.arrived for _, arrival in self._arrivals()), default=-math.inf)
 
     def ages(self) -> dict[str, float]:
         """Return the seconds since each needed source's reading arrived."""
-        now = time.monotonic()
+        now = self.clock.steady()
         return {source.name: now - arrival.arrived for source, arrival in self._arrivals()}
 
     def paused(self) -> bool:
@@ -154,31 +222,31 @@ class RobotState:
         current, joints, measured = self._current(), len(self._joints), set()
         data.time = newest = max((reading.arrival.time for reading in current.values()), default=0.0)
         qpos, qvel = data.qpos, data.qvel
-        for index, (arrival, value, _) in current.items():
+        for index, (arrival, value, *_) in current.items():
             if isinstance(value, JointMotion):
                 (qpos_at, qvel_at), behind = self._addresses[index], min(newest - arrival.time, self.timeout)
                 qpos[qpos_at], qvel[qvel_at] = value.position + value.velocity * behind, value.velocity
                 measured.add(self._joints[index])
         if self._followers - measured:
-            _write_followers(data, measured)
-        for index, (arrival, value, _) in current.items():
+            write_followers(data, measured)
+        for index, (arrival, value, *_) in current.items():
             if isinstance(value, Motion):
                 behind = min(newest - arrival.time, self._sources[index].timeout)
-                _write_body(data, self._bodies[index - joints], value.pose_after(behind), value.twist)
+                write_body(data, self._bodies[index - joints], value.pose_after(behind), value.twist)
         if unmeasured := self._rolling - measured:
             roll(data, self._wheels, unmeasured)
 
     def mocap_velocities(self) -> Matrix:
         """Return the linear velocities (nmocap, 3) in the world; zero for a body that is not observed."""
         velocities = np.zeros((self._model.nmocap, 3))
-        for index, (_, value, _) in self._current().items():
+        for index, (_, value, *_) in self._current().items():
             if isinstance(value, Motion) and (mocap := self._model.body_mocapid[self._sources[index].body]) >= 0:
                 velocities[mocap] = value.twist.linear
         return velocities
 
     def _current(self) -> dict[int, Reading]:
         """Return the readings to use, by the index of their source."""
-        resets, oldest = self.clock.resets, time.monotonic() - self.timeout
+        resets, oldest = self.clock.resets, self.clock.steady() - self.timeout
         return {
             index: each
             for index, each in enumerate(self._readings)
@@ -196,34 +264,5 @@ class RobotState:
         return [(source, reading.arrival) for source, reading in pairs if source.needed]
 
     def _overdue(self) -> list[tuple[Source, Arrival]]:
-        now = time.monotonic()
+        now = self.clock.steady()
         return [(source, arrival) for source, arrival in self._arrivals() if now - arrival.arrived > source.timeout]
-
-
-def _write_followers(data: mujoco.MjData, measured: Collection[int]) -> None:
-    model, later = data.model, data.qpos.copy()
-    mujoco.mj_integratePos(model, later, data.qvel, NUDGE)
-    for qpos in (data.qpos, later):
-        follow_leaders(model, qpos, keep=measured)
-    for joint in followers(model).difference(measured):
-        data.qvel[model.jnt_dofadr[joint]] = (later - data.qpos)[model.jnt_qposadr[joint]] / NUDGE
-
-
-def _write_body(data: mujoco.MjData, body: ObservedBody, pose: Pose, twist: Twist) -> None:
-    """Whatever carries the body must have been written already."""
-    model = data.model
-    if body.kind == "mocap":
-        data.mocap_pos[model.body_mocapid[body.id]], data.mocap_quat[model.body_mocapid[body.id]] = pose
-        return
-    qpos, qvel = joint_span(model, body.joint, "qpos"), joint_span(model, body.joint, "qvel")
-    # MuJoCo has a free joint's linear velocity in the world's axes, and any angular velocity in the body's.
-    if body.kind == "free":
-        data.qpos[qpos] = [*pose.position, *pose.quaternion]
-        data.qvel[qvel] = [*twist.linear, *pose.inverse().rotate(twist.angular)]
-        return
-    # A ball joint accounts for what is left once the body has moved with everything that carries it.
-    data.qpos[qpos], data.qvel[qvel] = IDENTITY.quaternion, 0.0
-    update_motions(data)
-    carried = Motion.of_body(data, body.id)
-    data.qpos[qpos] = carried.pose.inverse().times(pose).quaternion
-    data.qvel[qvel] = pose.inverse().rotate(twist.angular - carried.twist.angular)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from pmda_ros.control.commands import Command
 from pmda_ros.control.state import RobotState
+from pmda_ros.native.record import Vector
 
 
 class Mode(enum.Enum):
@@ -27,7 +28,11 @@ AWAITING_START = Status(Mode.WAITING, "holding still until a goal arrives or ~/s
 class Route(Protocol):
     """The way to the robot."""
 
-    def send(self, command: Command) -> None: ...
+    def send(self, command: Command | None) -> None:
+        """None is a stop for which nothing is to reach the robot."""
+
+    def take_over(self) -> Vector | None:
+        """If a process further down the way has just failed, bypass it, and return the last ctrl that it sent."""
 
     def is_open(self) -> bool:
         """Tell whether a command, even a stop, would be taken as it is meant."""
@@ -43,19 +48,31 @@ class Supervisor:
     """For one thread at a time. Without a route nothing moves, so nothing waits for a start."""
 
     def __init__(
-        self, state: RobotState, route: Route | None, await_start: bool, announce: Callable[[Status], None]
+        self,
+        state: RobotState,
+        route: Route | None,
+        await_start: bool,
+        announce: Callable[[Status], None],
+        was_stopped: bool = False,
     ) -> None:
+        """One that `was_stopped` before it was last deactivated awaits its first start in any case."""
         self.status = STARTING
         self.commanded = False  # until then, bad state is no fault
         self.interruptions = 0  # a plan from before an interruption must not be played
         self._state, self._route, self._announce = state, route, announce
-        self._await_start = self._awaiting = await_start and route is not None
+        self._await_start = await_start and route is not None
+        self._awaiting = (await_start or was_stopped) and route is not None
         if route:
             route.arm()
 
     @property
     def may_plan(self) -> bool:
         return self.status in (STARTING, RUNNING)
+
+    @property
+    def halted(self) -> bool:
+        """It would not move again by itself."""
+        return self.status.mode is Mode.STOPPED or self._awaiting
 
     def watch(self) -> None:
         """Interrupt if there is a cause, and end a wait whose cause has gone."""
@@ -84,7 +101,7 @@ class Supervisor:
         """End a stop. Return the cause if it persists, or nothing."""
         if self.status.mode is not Mode.STOPPED:
             return ""
-        if self._route and not self._bad_state():
+        if self._route and not self._state.fault():
             self._route.arm()
         if (cause := self._cause()) and cause.mode is Mode.STOPPED:
             return cause.reason
@@ -92,17 +109,9 @@ class Supervisor:
         self._set(self._cause() or STARTING)
         return ""
 
-    def _bad_state(self) -> str:
-        state = self._state
-        if faults := state.faults():
-            return "; ".join(faults)
-        if (stale := state.stale()) and not state.missing() and not state.paused():
-            return f"stale state for {', '.join(stale)}"
-        return ""
-
     def _cause(self) -> Status | None:
         state, hindrance = self._state, self._route.hindrance() if self._route else None
-        bad_state, missing = self._bad_state(), state.missing()
+        bad_state, missing = state.fault(), state.missing()
         if bad_state and self.commanded:
             return Status(Mode.STOPPED, bad_state)
         if hindrance and hindrance.mode is Mode.STOPPED:

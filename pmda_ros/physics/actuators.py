@@ -59,7 +59,7 @@ class Actuators:
 
     def _ranges(self) -> tuple[Vector, Vector]:
         model = self._model
-        load = np.abs(self._unclipped_hold(mujoco.MjData(model), sag=False))
+        load = np.abs(self.unclipped_hold(mujoco.MjData(model), sag=False))
         ranges = np.array(model.actuator_ctrlrange)
         for control in np.flatnonzero(~model.actuator_ctrllimited.astype(bool)):
             ranges[control] = np.sort(self._implied_range(int(control), load[control]))
@@ -100,9 +100,9 @@ class Actuators:
 
         With `sag`, position setpoints lead by as much as the model's servos yield under their load.
         """
-        return np.clip(self._unclipped_hold(data, sag), self.low, self.high)
+        return np.clip(self.unclipped_hold(data, sag), self.low, self.high)
 
-    def _unclipped_hold(self, data: mujoco.MjData, sag: bool) -> Vector:
+    def unclipped_hold(self, data: mujoco.MjData, sag: bool) -> Vector:
         model, scratch = self._model, self._scratch
         with self._lock:
             scratch.qpos[:], scratch.qvel[:] = data.qpos, 0.0

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
+from pmda_ros.control.control_loop import ControlLoop
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.episode import PlanRow
-from pmda_ros.control.realtime import RealTimeLoop
+from pmda_ros.control.realtime import LoopThreads
 from pmda_ros.control.state import RobotState
 from pmda_ros.control.supervisor import Mode
 from pmda_ros.ros.planner_setup import PlannerSetup
@@ -32,7 +33,8 @@ class Reporter:
         self._data = task.start(None)
         self._plans = self._misses = 0
 
-    def report(self, loop: RealTimeLoop, setup: PlannerSetup) -> DiagnosticStatus:
+    def report(self, threads: LoopThreads, setup: PlannerSetup) -> DiagnosticStatus:
+        loop = threads.loop
         mode, reason = loop.status
         values = {
             "mode": mode.value,
@@ -40,8 +42,8 @@ class Reporter:
             "planner": setup.planner,
             "deadline_ms": round(1000 * loop.budget.deadline, 3),
             "dry_run": setup.settings.dry_run,
-            "commands": loop.commands.turns,
-            "late_commands": loop.commands.late_turns,
+            "commands": threads.commands.turns,
+            "late_commands": threads.commands.late_turns,
             "cost_changes": json.dumps(setup.cost_changes),
             **self._timing([loop.finished_plans.popleft() for _ in range(len(loop.finished_plans))]),
             "recent_latencies_ms": [round(1000 * loop.latencies.popleft(), 2) for _ in range(len(loop.latencies))],
@@ -68,7 +70,7 @@ class Reporter:
             values["steps_per_plan"] = sum(row.steps for row in rows) // len(rows)
         return values
 
-    def _progress(self, loop: RealTimeLoop) -> dict[str, Any]:
+    def _progress(self, loop: ControlLoop) -> dict[str, Any]:
         ages = {f"state_age_ms.{name}": round(1000 * age, 1) for name, age in self._state.ages().items()}
         if self._state.missing():
             return ages

@@ -1,15 +1,17 @@
 """The planner's end of the link to the guard."""
 
 import secrets
-import time
 from typing import NamedTuple
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from pmda_ros.control.commands import Command
 from pmda_ros.control.guard_orders import NO_TICKET, Order, sample, signature
+from pmda_ros.control.state import RobotState
 from pmda_ros.control.trajectory import SAMPLE_TIMES, STEP
 from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS, to_doubles
 from pmda_ros.tasks.task import Task
@@ -17,27 +19,38 @@ from pmda_ros.tasks.task import Task
 GUARD_NODE = "pmda_guard"
 ORDER_TOPIC = f"{GUARD_NODE}/orders"
 STATUS_TOPIC = f"{GUARD_NODE}/status"
-LONGEST_SILENCE = 0.5  # seconds without the guard's status, after which it counts as gone
+HEARTBEAT_TOPIC = f"{GUARD_NODE}/heartbeat"  # the last ctrl sent, from a guard that is able to send the stop
+LISTENING_PERIOD = 0.02  # seconds
 
 
 class Heard(NamedTuple):
     ticket: int
     message: str
-    arrived: float  # steady clock
 
 
 class GuardLink:
     """An output. The guard passes only commands that carry its present ticket, and draws a new one at each stop."""
 
-    def __init__(self, node: Node, task: Task, interface: str) -> None:
-        self._node = node
+    def __init__(self, node: Node, task: Task, interface: str, state: RobotState, timeout: float) -> None:
+        self._node, self._state, self._timeout = node, state, timeout
+        self.relayed: np.ndarray | None = None  # by the last heartbeat
+        self._silence, self._controls = 0.0, task.model.nu
         self._steps = len(SAMPLE_TIMES) - 1 if interface == "trajectory" else 1
         self._sender, self._ticket = secrets.randbits(48), NO_TICKET
-        self._heard = Heard(NO_TICKET, "is it running?", 0.0)
+        self._heard = Heard(NO_TICKET, "is it running?")
         self._message = Float64MultiArray()
         self._message.layout.dim = [MultiArrayDimension(label=signature(task.actuators))]
         self._publisher = node.create_publisher(Float64MultiArray, ORDER_TOPIC, OUTPUT_QOS)
-        self._subscription = node.create_subscription(DiagnosticStatus, STATUS_TOPIC, self._take_status, INPUT_QOS)
+        self._subscriptions = [
+            node.create_subscription(DiagnosticStatus, STATUS_TOPIC, self._take_status, INPUT_QOS),
+            node.create_subscription(Float64MultiArray, HEARTBEAT_TOPIC, self._take_heartbeat, INPUT_QOS),
+        ]
+        self._timer = node.create_timer(LISTENING_PERIOD, self._listen, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._beating = False
+
+    @property
+    def silent(self) -> bool:
+        return self._silence >= self._timeout
 
     def arm(self) -> None:
         """Take the guard's present ticket. Only activation and ~/resume may call this."""
@@ -45,29 +58,41 @@ class GuardLink:
 
     def waiting(self) -> str | None:
         """Return why commands cannot pass yet. This ends by itself."""
-        return f"the guard is not ready: {self._heard.message}" if self._ticket == NO_TICKET else None
+        ready = self._ticket != NO_TICKET and self._beating
+        return None if ready else f"the guard is not ready: {self._heard.message}"
 
     def fault(self) -> str | None:
         """Return why commands will not pass until arm() is called."""
         ticket, heard = self._ticket, self._heard
-        if ticket == NO_TICKET:
+        if self.waiting():
             return None
         if heard.ticket != ticket:
             return f"the guard is {heard.message}"
-        return "the guard is silent" if time.monotonic() - heard.arrived > LONGEST_SILENCE else None
+        return "the guard is silent" if self.silent else None
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Command | None) -> None:
         if self._ticket != NO_TICKET:
-            order = Order(self._ticket, self._sender, time.time(), STEP, sample(command, STEP, self._steps))
+            state, interval, rows = self._state, command and command.interval, sample(command, STEP, self._steps)
+            order = Order(self._ticket, self._sender, state.clock.wall(), STEP, interval or 0.0, state.lateness, rows)
             self._message.data = to_doubles(order.pack())
             self._publisher.publish(self._message)
 
     def close(self) -> None:
-        self._node.destroy_subscription(self._subscription)
+        self._node.destroy_timer(self._timer)
+        for subscription in self._subscriptions:
+            self._node.destroy_subscription(subscription)
         self._node.destroy_publisher(self._publisher)
+
+    def _listen(self) -> None:
+        """Silence is counted by the thread that would hear the guard, so a hold-up of this process adds none."""
+        self._silence += LISTENING_PERIOD
+
+    def _take_heartbeat(self, message: Float64MultiArray) -> None:
+        sound = len(message.data) == self._controls and np.isfinite(message.data).all()
+        self.relayed, self._silence, self._beating = np.array(message.data) if sound else None, 0.0, True
 
     def _take_status(self, status: DiagnosticStatus) -> None:
         ticket = next((int(pair.value) for pair in status.values if pair.key == "ticket"), NO_TICKET)
-        self._heard = Heard(ticket, status.message, time.monotonic())
+        self._heard = Heard(ticket, status.message)
         if self._ticket == NO_TICKET:
             self.arm()

@@ -1,4 +1,4 @@
-"""The guard: the controller's only publisher, which outlives the planner."""
+"""The guard: it relays the planner's commands, and outlives it."""
 
 import gc
 import time
@@ -14,22 +14,24 @@ from pmda_ros.control.frames import Frames
 from pmda_ros.control.guard import Guard
 from pmda_ros.control.guard_orders import NO_TICKET
 from pmda_ros.control.guard_rules import require_fallback, without_costs
+from pmda_ros.control.interfaces import choose_interface
 from pmda_ros.control.observer import BodyObserver
 from pmda_ros.control.state import RobotState
 from pmda_ros.errors import InputError
+from pmda_ros.ros.arbitration import Arbitration
 from pmda_ros.ros.bodies import BodyInput
 from pmda_ros.ros.clocks import plan_clock
 from pmda_ros.ros.controller_check import check_controller
 from pmda_ros.ros.geometry import tf_lookup
 from pmda_ros.ros.guard_fallback import Fallback
-from pmda_ros.ros.guard_link import GUARD_NODE, ORDER_TOPIC, STATUS_TOPIC
+from pmda_ros.ros.guard_link import GUARD_NODE, HEARTBEAT_TOPIC, ORDER_TOPIC, STATUS_TOPIC
 from pmda_ros.ros.joint_states import JointStateInput
 from pmda_ros.ros.outputs import open_output
 from pmda_ros.ros.parameters import declare_table, given_parameters
 from pmda_ros.ros.refusals import Refusals
 from pmda_ros.ros.settings import PlannerNodeSettings, read_parameters
 from pmda_ros.ros.signals import ExitRequest
-from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS
+from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS, command_topic, to_doubles
 
 REPORT_PERIOD = 0.1  # seconds
 ALARM_PERIOD = 4.0  # seconds to the first alarm, and between repeats; DDS discovery can take 3
@@ -45,14 +47,15 @@ class GuardNode(Node):
         if settings.dry_run:
             raise InputError("parameter dry_run: a dry run commands nothing, so it has no guard")
         require_fallback(task)
-        robot, interface = task.spec.robot, settings.command_interface
+        robot, interface = task.spec.robot, choose_interface(settings.command_interface, task)
         commands = CommandMap(task.actuators, settings.command_joints or robot.joints)
         declare_table(self, settings, {"command_joints": commands.names})
-        self._output = open_output(self, interface, task, commands, settings.controller)
+        self._state = state = RobotState(task, plan_clock(self), settings.state_timeout)
+        self._output = open_output(self, interface, task, commands, state, settings.controller)
+        self._arbitration = Arbitration(self, command_topic(self, interface, settings.controller))
         self._check = check_controller(self, interface, task, commands, settings.controller)
         controller = settings.controller and self.resolve_topic_name(settings.controller, only_expand=True)
         self._fallback = Fallback(self.get_fully_qualified_name(), controller, robot.holding_controller)
-        self._state = state = RobotState(task, plan_clock(self), settings.state_timeout)
         self._guard = Guard(task, state, 1 / settings.command_rate, self._send, self._fallback.inherited)
         JointStateInput(self, state)
         frames = Frames(task, state, tf_lookup(self) if task.bodies else None)
@@ -60,7 +63,10 @@ class GuardNode(Node):
         for body in task.bodies:
             BodyInput(self, body, BodyObserver(task, body, state, frames), refusals)
         self._announced = ("", NO_TICKET)
-        self._owes_stop, self._alarmed = self._fallback.inherited, False
+        self._owes_stop, self._alarmed = self._fallback.inherited and not self._guard.commander.holds_itself, False
+        self._last_sent = Float64MultiArray()
+        self._heartbeat = self.create_publisher(Float64MultiArray, HEARTBEAT_TOPIC, OUTPUT_QOS)
+        self._beaten = 0.0
         self._status = self.create_publisher(DiagnosticStatus, STATUS_TOPIC, OUTPUT_QOS)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", OUTPUT_QOS)
 
@@ -74,7 +80,7 @@ class GuardNode(Node):
         gc.freeze()  # keeps full collections short
 
     def destroy_node(self) -> None:
-        if self._guard.close(self._spin_for) and not self._check.objection:
+        if self._guard.close(self._spin_for) and not self._objection():
             self._fallback.left_safe()
         self._output.close()
         super().destroy_node()
@@ -88,10 +94,24 @@ class GuardNode(Node):
         self._guard.take(" ".join(each.label for each in message.layout.dim), message.data)
 
     def _send(self, command: Command) -> None:
-        if not self._check.objection:  # a position that is read as a torque is no stop
+        if not self._objection():  # a position that is read as a torque is no stop
             self._fallback.engage()
             self._output.send(command)
             self._owes_stop = self._alarmed = False
+            self._last_sent.data = to_doubles(command.ctrl)
+            self._beat()
+
+    def _objection(self) -> str:
+        """Return why nothing may be sent, not even a stop."""
+        claimed = self._arbitration.claim()
+        return self._arbitration.rival or self._check.objection or ("" if claimed else "listening for another guard")
+
+    def _refusing(self) -> bool:
+        return bool(self._check.refused or self._arbitration.rival)
+
+    def _beat(self) -> None:
+        self._beaten = time.monotonic()
+        self._heartbeat.publish(self._last_sent)
 
     def _raise_alarm(self) -> None:
         if self._owes_stop:
@@ -100,9 +120,15 @@ class GuardNode(Node):
 
     def _tick(self) -> None:
         guard = self._guard
-        if self._check.objection and not guard.reason:
-            guard.trip(self._check.objection)
+        if self._objection() and not guard.reason:
+            guard.trip(self._objection())
         guard.tick()
+        if self._refusing():
+            self._last_sent.data = []  # the planner must not send there either
+        # Until a new guard can send the stop, it leaves that to the planner.
+        able = self._refusing() or not (self._objection() or self._owes_stop or guard.ticket == NO_TICKET)
+        if able and time.monotonic() - self._beaten > guard.period:
+            self._beat()
         if (news := (self._describe()[1], guard.ticket)) != self._announced:
             if news[0] != self._announced[0] and not self._alarmed:
                 self.get_logger().info(news[0])
@@ -112,8 +138,8 @@ class GuardNode(Node):
     def _describe(self) -> tuple[str, str]:
         """Return the mode, and the same with its reason."""
         guard = self._guard
-        if self._check.objection:
-            mode, reason = "refusing" if self._check.refused else "waiting", self._check.objection
+        if self._objection():
+            mode, reason = "refusing" if self._refusing() else "waiting", self._objection()
         elif guard.ticket == NO_TICKET:
             mode, reason = "waiting", f"no state yet for {', '.join(self._state.missing())}"
         else:
@@ -128,7 +154,7 @@ class GuardNode(Node):
             level = DiagnosticStatus.OK
         else:
             level = DiagnosticStatus.ERROR if self._guard.engaged or mode == "refusing" else DiagnosticStatus.WARN
-        ticket = NO_TICKET if self._check.objection else self._guard.ticket
+        ticket = NO_TICKET if self._objection() else self._guard.ticket
         values = [KeyValue(key="guard", value=mode), KeyValue(key="ticket", value=str(ticket))]
         status = DiagnosticStatus(level=level, name=self.get_fully_qualified_name(), message=message, values=values)
         self._status.publish(status)

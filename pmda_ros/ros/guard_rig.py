@@ -103,7 +103,7 @@ class Rig(Onlooker):
 
     def _take_order(self, message: Float64MultiArray) -> None:
         order = Order.unpack(message.data, self.task.model.nu)
-        if order.command().ahead:
+        if order.motion():
             self._motions.append(Sent(order.sent, tuple(self.plant.commands.to_command(order.rows[0]).tolist())))
 
     def _publish_state(self) -> None:

@@ -105,7 +105,7 @@ class Input:
 
     def _play(self) -> None:
         played = (self._clock.now() - self._began).nanoseconds * 1e-9
-        self._receive(self._trajectory.position(played).tolist())
+        self._receive(self._trajectory.state(played)[0].tolist())
         if self._timer and played >= self._trajectory.times[-1]:
             self._timer.cancel()
 

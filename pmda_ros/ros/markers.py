@@ -10,9 +10,9 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from pmda_ros.control.control_loop import ControlLoop
 from pmda_ros.control.episode import Paths
 from pmda_ros.control.poses import IDENTITY, Pose
-from pmda_ros.control.realtime import RealTimeLoop
 from pmda_ros.control.state import RobotState
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.pictures.paths import BEST, BEST_RADIUS, EXPLORED, GOAL, GOAL_RADIUS
@@ -45,7 +45,7 @@ class MarkerOutput:
     def close(self) -> None:
         self._node.destroy_publisher(self._publisher)
 
-    def publish(self, loop: RealTimeLoop | None, goal: Vector | None) -> None:
+    def publish(self, loop: ControlLoop | None, goal: Vector | None) -> None:
         """Draw the newest paths, unless nobody listens."""
         if not self._publisher.get_subscription_count():
             return

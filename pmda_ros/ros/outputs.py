@@ -1,12 +1,11 @@
 """Commands in the messages that controllers take."""
 
 import math
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from builtin_interfaces.msg import Duration
+from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
@@ -15,10 +14,13 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from pmda_ros.control.commands import Command, CommandMap
 from pmda_ros.control.interfaces import choose_interface, quantity_of
+from pmda_ros.control.state import RobotState
 from pmda_ros.control.trajectory import TrajectoryStream
 from pmda_ros.control.wheels import Wheels
-from pmda_ros.ros.topics import INPUT_QOS, LONGEST_FLUSH, OUTPUT_QOS, command_topic, joint_topics, to_doubles
+from pmda_ros.ros.topics import INPUT_QOS, LONGEST_FLUSH, OUTPUT_QOS, command_topic, joint_topics, to_doubles, to_stamp
 from pmda_ros.tasks.task import Task
+
+AGREEING_CLOCKS = 0.02  # seconds between the state's stamps and this computer's clock
 
 
 class Output(ABC):
@@ -43,7 +45,7 @@ class Output(ABC):
 class ArrayOutput(Output):
     """Values without names, as forward_command_controller takes them."""
 
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap) -> None:
+    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
         super().__init__(node, Float64MultiArray, [topic])
         self._commands, self._message = commands, Float64MultiArray()
 
@@ -53,7 +55,7 @@ class ArrayOutput(Output):
 
 
 class PerJointOutput(Output):
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap) -> None:
+    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
         super().__init__(node, Float64, joint_topics(node, topic, commands.names))
         self._commands = commands
 
@@ -64,7 +66,7 @@ class PerJointOutput(Output):
 class JointStateOutput(Output):
     """Only the field of the commanded quantity is filled."""
 
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap) -> None:
+    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
         super().__init__(node, JointState, [topic])
         self._commands, self._field, self._message = commands, quantity_of(task), JointState(name=commands.names)
 
@@ -75,14 +77,18 @@ class JointStateOutput(Output):
 
 
 class TrajectoryOutput(Output):
-    """The stamp is zero, which means now, so the controller's clock need not agree with this one."""
+    """Stamped on the clock of the state's stamps, which is the controller's, so that a late message is played late.
 
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap) -> None:
+    Where that clock is further off it may be some other device's. Then the stamp is zero, which means on arrival.
+    """
+
+    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
         super().__init__(node, JointTrajectory, [topic])
-        self._stream, self._message = TrajectoryStream(task, commands), JointTrajectory(joint_names=commands.names)
+        self._stream, self._message = TrajectoryStream(task), JointTrajectory(joint_names=commands.names)
+        self._commands, self._state = commands, state
         self._speed_share: float | None = None
-        self._held: Command | None = None
-        self._sent_at = time.monotonic()
+        self._sent_at, self._moving = 0.0, False
+        self._offset: float | None = None
         slider = task.spec.robot.speed_slider
         self._slider = node.create_subscription(Float64, slider, self._take_slider, INPUT_QOS) if slider else None
 
@@ -101,12 +107,20 @@ class TrajectoryOutput(Output):
             if command.ahead:
                 warning = f"holding still: nothing has come on {self._slider.topic_name}"
                 self._node.get_logger().warning(warning, throttle_duration_sec=5.0)
-            command = self._held = Command(self._held.ctrl if self._held and command.ahead else command.ctrl)
-        before, self._sent_at = self._sent_at, time.monotonic()
-        trajectory = self._stream.next(command, self._speed_share, self._sent_at - before)
+            command = command._replace(ahead=None)
+        if command.restarts or not self._moving:  # a new offset would be a step in a moving setpoint
+            offset = self._state.clock_offset()
+            self._offset = offset if offset is not None and abs(offset) <= AGREEING_CLOCKS else None
+        before, self._sent_at = self._sent_at, self._state.clock.stamp()
+        share = 1.0 if self._speed_share is None else self._speed_share
+        trajectory = self._stream.next(command, self._sent_at - before, share)
+        self._moving = bool(trajectory.velocities.any())
+        self._message.header.stamp = Time() if self._offset is None else to_stamp(self._sent_at - self._offset)
         self._message.points = [
             JointTrajectoryPoint(
-                positions=to_doubles(position), velocities=to_doubles(velocity), time_from_start=_to_duration(seconds)
+                positions=to_doubles(self._commands.to_command(position)),
+                velocities=to_doubles(self._commands.to_command(velocity)),
+                time_from_start=_to_duration(seconds),
             )
             for seconds, position, velocity in zip(*trajectory, strict=True)
         ]
@@ -116,7 +130,7 @@ class TrajectoryOutput(Output):
 class TwistOutput(Output):
     KIND: type = Twist
 
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap) -> None:
+    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
         self._wheels = Wheels(task)
         super().__init__(node, self.KIND, [topic])
 
@@ -135,7 +149,7 @@ class TwistStampedOutput(TwistOutput):
         return [message]
 
 
-COMMAND_OUTPUTS: dict[str, Callable[[Node, str, Task, CommandMap], Output]] = {
+COMMAND_OUTPUTS: dict[str, Callable[[Node, str, Task, CommandMap, RobotState], Output]] = {
     "array": ArrayOutput,
     "trajectory": TrajectoryOutput,
     "joint_state": JointStateOutput,
@@ -145,9 +159,11 @@ COMMAND_OUTPUTS: dict[str, Callable[[Node, str, Task, CommandMap], Output]] = {
 }
 
 
-def open_output(node: Node, interface: str, task: Task, commands: CommandMap, controller: str = "") -> Output:
+def open_output(
+    node: Node, interface: str, task: Task, commands: CommandMap, state: RobotState, controller: str = ""
+) -> Output:
     interface = choose_interface(interface, task)
-    return COMMAND_OUTPUTS[interface](node, command_topic(node, interface, controller), task, commands)
+    return COMMAND_OUTPUTS[interface](node, command_topic(node, interface, controller), task, commands, state)
 
 
 def _to_duration(seconds: float) -> Duration:

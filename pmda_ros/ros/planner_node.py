@@ -14,12 +14,13 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
+from pmda_ros.control.control_loop import ControlLoop
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.frames import Frames
 from pmda_ros.control.goals import goal_target
 from pmda_ros.control.observer import BodyObserver
 from pmda_ros.control.precompile import load_all
-from pmda_ros.control.realtime import RealTimeLoop
+from pmda_ros.control.realtime import LoopThreads
 from pmda_ros.control.state import RobotState
 from pmda_ros.control.supervisor import Mode, Status
 from pmda_ros.errors import InputError
@@ -51,7 +52,8 @@ class PlannerNode(LifecycleNode):
         self._refusals = Refusals(lambda reason: self.get_logger().warning(reason))
         self._resources = ExitStack()  # what configuring made
         self._controller: Controller | None = None
-        self._loop: RealTimeLoop | None = None
+        self._threads: LoopThreads | None = None
+        self._was_stopped = False
         self._failure: Exception | None = None
         self._declare_parameters()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", OUTPUT_QOS)
@@ -60,6 +62,10 @@ class PlannerNode(LifecycleNode):
         self.create_service(Trigger, "~/stop", self._stop)
         self.create_service(Trigger, "~/resume", self._resume)
         self.create_service(Trigger, "~/start", self._start)
+
+    @property
+    def _loop(self) -> ControlLoop | None:
+        return self._threads.loop if self._threads else None
 
     def start(self) -> None:
         if not self._setup.settings.autostart:
@@ -106,7 +112,7 @@ class PlannerNode(LifecycleNode):
             self._controller = self._resources.enter_context(controller)
             self._reporter = Reporter(task, self._state, controller)
             self._apply_setup()
-        self._route = open_route(self, self._setup)
+        self._route = open_route(self, self._setup, self._state)
         if self._route:
             self._resources.callback(self._route.close)
         self._resources.callback(JointStateInput(self, self._state).close)
@@ -119,15 +125,17 @@ class PlannerNode(LifecycleNode):
 
     def _activate(self) -> None:
         assert self._controller is not None
-        setup = self._setup
-        self._loop = RealTimeLoop(
-            setup.task, self._controller, self._state, setup.budget, setup.loop, self._route, self._announce
+        setup, settings = self._setup, self._setup.loop._replace(was_stopped=self._was_stopped)
+        loop = ControlLoop(
+            setup.task, self._controller, self._state, setup.budget, settings, self._route, self._announce
         )
+        self._threads = LoopThreads(loop, setup.task.spec.period, settings.command_period)
 
     def _deactivate(self) -> None:
-        loop, self._loop = self._loop, None
-        if loop:
-            loop.close(lambda seconds: wait_and_take(self.subscriptions, seconds))
+        threads, self._threads = self._threads, None
+        if threads:
+            self._was_stopped = threads.loop.halted
+            threads.close(lambda seconds: wait_and_take(self.subscriptions, seconds))
 
     def _release(self) -> None:
         self._deactivate()
@@ -179,12 +187,12 @@ class PlannerNode(LifecycleNode):
         return self._serve(lambda loop: loop.stop("~/stop was called"), response)
 
     def _resume(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        return self._serve(RealTimeLoop.resume, response)
+        return self._serve(ControlLoop.resume, response)
 
     def _start(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        return self._serve(RealTimeLoop.start, response)
+        return self._serve(ControlLoop.start, response)
 
-    def _serve(self, request: Callable[[RealTimeLoop], str | None], response: Trigger.Response) -> Trigger.Response:
+    def _serve(self, request: Callable[[ControlLoop], str | None], response: Trigger.Response) -> Trigger.Response:
         """The request returns why it is refused, or nothing."""
         response.message = (request(self._loop) or "") if self._loop else "the node is not active"
         response.success = not response.message
@@ -200,8 +208,8 @@ class PlannerNode(LifecycleNode):
             self.get_logger().info(f"running {self._setup.task.name} with {self._setup.planner}{dry}")
 
     def _report(self) -> None:
-        if self._loop:
-            status = self._reporter.report(self._loop, self._setup)
+        if self._threads:
+            status = self._reporter.report(self._threads, self._setup)
         else:
             status = DiagnosticStatus(level=DiagnosticStatus.WARN, message="not active")
         status.name, status.hardware_id = self.get_fully_qualified_name(), self._setup.task.name

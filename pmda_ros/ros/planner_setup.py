@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from pmda_ros.control.commands import CommandMap
+from pmda_ros.control.control_loop import Budget, LoopSettings
 from pmda_ros.control.controller import DEADLINE_SHARE, Controller
 from pmda_ros.control.interfaces import choose_interface
-from pmda_ros.control.realtime import Budget, LoopSettings
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.ros.settings import PlannerNodeSettings, check_parameters, from_parameter, read_parameters
 from pmda_ros.search.settings import PLANNER_NAMES

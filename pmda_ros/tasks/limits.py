@@ -48,6 +48,10 @@ class Limits:
         self.forbids_all = spec.allow_contact is not True and len(self.forbidden) == len(pairs)
         self.margin = np.array([self._margin(start, *pair) for pair in self.forbidden])
 
+    def rated_speed(self, joint: str) -> float:
+        """Return a joint's speed limit before `speed_scale`."""
+        return self._stated("max_velocity", joint)
+
     def _stated(self, key: str, name: str) -> float:
         """Return the task file's limit, else the model's `<numeric name="max_velocity/JOINT">`."""
         stated = getattr(self._spec.robot, key)

@@ -1,0 +1,65 @@
+"""A joint's velocity: the driver's for as long as the positions bear it out, else an estimate."""
+
+import math
+
+SMOOTHING = 0.015  # seconds: the time constant of the estimate's three poles
+COMPARISON = 0.05  # seconds over which the two velocities are averaged, and for which they must then differ
+AGREEMENT = 0.3  # seconds of motion in which they agree, before the driver is believed again
+LEAST_SPEED = 0.1  # rad/s or m/s of difference that noise explains
+TOLERATED_SHARE = 0.5  # of the speed, that a driver's own filter or an impact explains
+
+
+class VelocityFilter:
+    """The estimate is a critically damped alpha-beta-gamma filter, which has no lag at a steady acceleration."""
+
+    def __init__(self, top_speed: float) -> None:
+        self.estimate = 0.0
+        self.reported = math.nan
+        self.contradicted = False
+        self.unexplained = 0.0  # all the way that the positions went and the driver's velocities did not
+        self._top_speed = top_speed
+        self._position = self._smooth = self._acceleration = 0.0
+        self._difference = self._speed = self._evidence = 0.0
+
+    @property
+    def believed(self) -> bool:
+        return not self.contradicted and abs(self.reported - self.estimate) <= self._top_speed  # false for NaN
+
+    @property
+    def velocity(self) -> float:
+        return self.reported if self.believed else self.estimate
+
+    @property
+    def confirmed(self) -> float:
+        """The part of the velocity that both fields show, so that no one wrong field can make it up."""
+        velocity, estimate = self.velocity, self.estimate
+        return min(velocity, estimate, key=abs) if velocity * estimate > 0 else 0.0
+
+    def restart(self, position: float, reported: float) -> None:
+        """Take the first reading after a gap."""
+        self.reported, self._position, self._smooth = reported, position, position
+        self.estimate = reported if abs(reported) <= self._top_speed and not self.contradicted else 0.0
+        self._acceleration = self._difference = self._speed = 0.0
+
+    def update(self, position: float, reported: float, step: float) -> None:
+        before, self.reported = self.velocity, reported
+        kept = math.exp(-step / SMOOTHING)
+        error = position - self._smooth - step * (self.estimate + step * self._acceleration / 2)
+        self._smooth = position - kept**3 * error
+        self.estimate += step * self._acceleration + 1.5 * (1 - kept) ** 2 * (1 + kept) * error / step
+        self._acceleration += (1 - kept) ** 3 * error / step**2
+        if math.isfinite(reported):
+            self._compare(step)
+        self.unexplained += position - self._position - (step * (before + reported) / 2 if self.believed else 0.0)
+        self._position = position
+
+    def _compare(self, step: float) -> None:
+        share, most = min(step / COMPARISON, 1.0), self._top_speed
+        reported = min(max(self.reported, self.estimate - most), self.estimate + most)
+        self._difference += share * (reported - self.estimate - self._difference)
+        self._speed += share * (max(abs(reported), abs(self.estimate)) - self._speed)
+        differ = abs(self._difference) > LEAST_SPEED + TOLERATED_SHARE * self._speed
+        for_a_change = not differ and abs(reported) > LEAST_SPEED if self.contradicted else differ
+        self._evidence = self._evidence + step if for_a_change else 0.0
+        if self._evidence >= (AGREEMENT if self.contradicted else COMPARISON):
+            self.contradicted, self._evidence = not self.contradicted, 0.0
