@@ -3,18 +3,19 @@
 Run as a module, this is that child. It ends when its standard input closes, as it does if its parent dies.
 """
 
+import contextlib
+import logging
 import os
 import subprocess
 import sys
 import tempfile
 import threading
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.forecast import Forecast
-from pmda_ros.native.cache import cache_root, source_digest
+from pmda_ros.native.cache import CodeCache, cache_root, source_digest
 from pmda_ros.search.loop import run_search
 from pmda_ros.search.settings import PLANNER_NAMES
 from pmda_ros.tasks.meter import Meter
@@ -37,11 +38,10 @@ def compile_all(progress: Callable[[str], None]) -> None:
 
 def load_all(progress: Callable[[str], None]) -> None:
     """Make every planner ready in this process. Whatever the child could not cache is compiled here."""
-    # The digest covers all that this file imports. Numba also keeps each installation and Python version apart.
-    installation = zlib.crc32(os.fsencode(f"{__file__} {sys.version}"))
-    mark = cache_root() / f"{source_digest(Path(__file__))}-{installation:08x}.complete"
+    mark = cache_root() / f"{source_digest(Path(__file__))}.complete"  # the digest covers all that this file imports
     if _worth_filling(mark) and _compile_in_child(progress):
-        mark.touch()
+        with contextlib.suppress(OSError):
+            mark.touch()
     compile_all(lambda piece: progress(f"loading {piece}"))
 
 
@@ -74,6 +74,14 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
+def _tell_parent(piece: str) -> None:
+    if CodeCache.write_failed:
+        sys.exit(1)
+    print(piece, flush=True)
+
+
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # the parent meets the same trouble, and reports it
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    compile_all(lambda piece: print(piece, flush=True))
+    compile_all(_tell_parent)
+    sys.exit(CodeCache.write_failed)

@@ -1,19 +1,30 @@
-"""Where compiled code is kept between runs."""
+"""Compiled code, kept between runs. A cache that is damaged or cannot be written costs only the time to compile."""
 
 import contextlib
 import functools
 import hashlib
+import inspect
+import logging
 import os
+import pickle
 import re
-from collections.abc import Iterator
+import sys
+import uuid
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-import numba
 import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 
 PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(r"^from pmda_ros\.([\w.]+) import", re.MULTILINE)
+CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+logger = logging.getLogger("pmda_ros.cache")
 
 
 def cache_root() -> Path:
@@ -22,7 +33,7 @@ def cache_root() -> Path:
 
 @functools.cache
 def _library_versions() -> str:
-    return " ".join(version(library) for library in ("numba", "numpy", "mujoco"))
+    return " ".join([sys.version, *map(version, ("llvmlite", "numba", "numpy", "mujoco"))])
 
 
 @functools.cache
@@ -34,12 +45,51 @@ def source_digest(source: Path) -> str:
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
 
 
-@contextlib.contextmanager
-def cached_under(digest: str) -> Iterator[None]:
-    """Functions decorated in this block cache in their own folder; other users of Numba are unaffected."""
-    previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = str(cache_root() / digest)  # type: ignore[attr-defined]
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+class CodeCache(NullCache):
+    """One function's machine code: a file for each signature and processor, led by its checksum.
+
+    Numba's own cache trusts what it reads, raises if a write fails, and falls back on the package's folder.
+    """
+
+    write_failed = False  # for any function, in this process
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__}.{function.__qualname__}"
+        self._digest = source_digest(Path(inspect.getfile(function)))
+        self._captured = inspect.getclosurevars(function).nonlocals if function.__closure__ else {}
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        try:
+            stored = self._file(signature, context.codegen()).read_bytes()
+        except OSError:
+            return None
+        checksum, code = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
+        if checksum != hashlib.sha256(code).digest():
+            return None
+        return CompileResult._rebuild(context, *pickle.loads(code))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses in this process
+            return
+        file, code = self._file(signature, result.codegen), dumps(result._reduce())
+        unfinished = file.with_name(f"{uuid.uuid4().hex}.tmp")
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            unfinished.write_bytes(hashlib.sha256(code).digest() + code)
+            unfinished.replace(file)
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                unfinished.unlink()
+            if not CodeCache.write_failed:
+                logger.warning(
+                    "cannot keep compiled code in %s (%s), so each start compiles it again; "
+                    "set PMDA_CACHE_DIR to a folder that can be written",
+                    cache_root(),
+                    error.strerror,
+                )
+            CodeCache.write_failed = True
+
+    def _file(self, signature: Any, codegen: Any) -> Path:
+        variant = hashlib.sha256(repr((signature, codegen.magic_tuple(), self._captured)).encode()).hexdigest()[:16]
+        return cache_root() / self._digest / f"{self._name}-{variant}.code"

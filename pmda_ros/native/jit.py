@@ -3,25 +3,21 @@
 import functools
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import types
+from numba.core import sigutils, types
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
-from pmda_ros.native.cache import cached_under, source_digest
+from pmda_ros.native.cache import CodeCache
 from pmda_ros.native.record import numba_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime nothing can allocate or count references, so a search's memory is fixed when it starts.
-OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "_nrt": False}
-
-
-def _own_cache(function: Callable[..., Any]) -> Any:
-    return cached_under(source_digest(Path(inspect.getfile(function))))
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
 
 def _signature(function: Callable[..., Any]) -> Any:
@@ -31,8 +27,9 @@ def _signature(function: Callable[..., Any]) -> Any:
 
 def compiled(function: Function, **options: Any) -> Function:
     """Compile on first call, to run without the GIL. Arrays that it is given stay owned by the caller."""
-    with _own_cache(function):
-        return cast(Function, numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function))
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function)
+    dispatcher._cache = CodeCache(function)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
@@ -56,8 +53,11 @@ class Callback:
 
     @functools.cached_property
     def native(self) -> Any:
-        with _own_cache(self._function):
-            return numba.cfunc(_signature(self._function), **OPTIONS)(self._function)
+        signature = sigutils.normalize_signature(_signature(self._function))
+        native = CFunc(self._function, signature, locals={}, options=dict(OPTIONS))
+        native._cache = CodeCache(self._function)
+        native.compile()
+        return native
 
     @property
     def address(self) -> int:
