@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 
 from pmda_ros.packing.schema import PackingFile
 from pmda_ros.packing.task import MOST_BOXES, MOST_POINTS, MOST_WALLS
+from pmda_ros.physics.nesting import MOST_DEPTH
 from pmda_ros.physics.planning_model import MOST_STEPS
 from pmda_ros.ros.packing_settings import PackingPlannerSettings, PackingSimulatorSettings
 from pmda_ros.ros.settings import GazeboSettings, PlannerNodeSettings, SimulatorSettings
@@ -41,6 +42,7 @@ Input past a limit is refused before any search starts.
 | --- | --- |
 | Size of a task file | {MOST_BYTES // 2**10} KB, and {MOST_VALUES} values with aliases expanded |
 | Nesting | {MOST_NESTING} levels |
+| Depth of a model | {MOST_DEPTH} links or bodies in one chain, and {MOST_DEPTH} levels of tags |
 | Horizon | the range of `horizon` below, and {MOST_STEPS} steps of the planning model |
 | Memory of a tree | {MOST_TREE_BYTES // 2**20} MB per thread |
 | Packing | {MOST_BOXES} boxes, {MOST_WALLS} obstacles, and {MOST_POINTS} points of the path search |

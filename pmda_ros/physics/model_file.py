@@ -11,6 +11,7 @@ import mujoco
 
 from pmda_ros.errors import InputError
 from pmda_ros.physics.drives import Drives, compile_driven
+from pmda_ros.physics.nesting import DEEP_TAGS, check_bodies, check_links, check_tags
 from pmda_ros.physics.urdf import expand_xacro, urdf_spec
 
 logger = logging.getLogger("pmda_ros.mujoco")
@@ -64,10 +65,34 @@ def _read(path: Path, xacro_args: Mapping[str, str]) -> mujoco.MjSpec:
     if re.match(rb"[^<]*<mujoco\b", re.sub(rb"(?s)<!--.*?-->|<\?.*?\?>", b"", text)):
         if path.suffix != ".xml":
             raise InputError(f"MuJoCo reads MJCF only from files that end in .xml; rename {path}")
-        return mujoco.MjSpec.from_file(str(path))
+        return _read_mjcf(path)
     robot = ElementTree.fromstring(text)
+    check_tags(robot)
     if any("xacro" in element.tag for element in robot.iter()) or path.suffix == ".xacro":
-        robot = expand_xacro(path, xacro_args)
+        robot = _read_xacro(path, xacro_args)
     if robot.tag != "robot":
         raise InputError(f"{path} should start with <mujoco> or <robot>, not <{robot.tag}>")
+    check_links(robot)
     return urdf_spec(robot, path.parent)
+
+
+def _read_xacro(path: Path, xacro_args: Mapping[str, str]) -> ElementTree.Element:
+    try:
+        robot = expand_xacro(path, xacro_args)
+    except InputError as error:
+        if "maximum recursion depth" in str(error):  # xacro passes on only the words of a RecursionError
+            raise ValueError(f"{DEEP_TAGS}, or a macro or an include calls itself too often") from None
+        raise
+    check_tags(robot)
+    return robot
+
+
+def _read_mjcf(path: Path) -> mujoco.MjSpec:
+    try:
+        spec = mujoco.MjSpec.from_file(str(path))
+    except ValueError as error:
+        if "XML_ELEMENT_DEPTH_EXCEEDED" in str(error):  # its parser's own limit, which is higher
+            raise ValueError(DEEP_TAGS) from None
+        raise
+    check_bodies(spec)
+    return spec
