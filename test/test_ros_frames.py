@@ -17,6 +17,7 @@ from pmda_ros.control.plant import Plant, PlantSettings
 from pmda_ros.control.poses import IDENTITY, STILL, Pose, Twist
 from pmda_ros.control.state import RobotState
 from pmda_ros.errors import InputError
+from pmda_ros.physics.geom_pairs import geoms_of
 
 SCENE = """
 <mujoco>
@@ -47,11 +48,11 @@ SEEDS = range(5)
 
 
 class Robot:
-    def __init__(self, folder, goal="place", bodies=None):
+    def __init__(self, folder, goal="place", bodies=None, namespace="/"):
         robot = {"world_frame": "map", "bodies": bodies or {}}
         self.task = task = load_task(write_task(folder, SCENE, costs=COSTS, goal=goal, robot=robot))
         self.state = RobotState(task, SimulatedClock(), timeout=10)
-        self.frames = Frames(task, self.state)
+        self.frames = Frames(task, self.state, namespace=namespace)
         self.observers = {body.name: BodyObserver(task, body, self.state, self.frames) for body in task.bodies}
 
     def read(self):
@@ -199,3 +200,34 @@ def test_a_goal_in_a_moving_bodys_frame_is_taken_where_the_body_is(tmp_path, see
 def test_a_goal_that_could_be_misread_is_refused(tmp_path, goal, frame, pose, cause):
     with pytest.raises(InputError, match=cause):
         Robot(tmp_path, goal).goal(frame, pose)
+
+
+def test_frames_may_have_the_nodes_namespace_as_a_prefix_but_no_other(tmp_path):
+    robot = Robot(tmp_path, namespace="/fleet/one")
+    drone, pose = robot.observers["the drone"], Pose(np.ones(3), IDENTITY.quaternion)
+    drone.take(0, "fleet/one/map", pose, STILL, "fleet/one/the drone")
+    assert robot.read().joint("drone").qpos[:3].tolist() == [1, 1, 1]
+    assert robot.goal("/fleet/one/table", IDENTITY) == pytest.approx(TABLE_AT)
+    with pytest.raises(InputError, match="unknown frame 'fleet/two/map'"):
+        drone.take(0, "fleet/two/map", pose, STILL)
+    with pytest.raises(InputError, match="unknown child frame 'fleet/two/the drone'"):
+        drone.take(0, "map", pose, STILL, "fleet/two/the drone")
+
+
+@pytest.mark.parametrize("world", ["world", "base_link"])
+def test_the_arms_base_frames_are_those_of_the_ur_description(world):
+    task = load_task("arm_reach", {"robot.world_frame": world})
+    frames = Frames(task, RobotState(task, SimulatedClock(), timeout=10))
+    pose = Pose(np.array([0.3, 0.2, 0.5]), IDENTITY.quaternion)
+    assert goal_target(task, frames, "base_link", pose) == pytest.approx([0.3, 0.2, 0.5])
+    assert goal_target(task, frames, "base_link_inertia", pose) == pytest.approx([-0.3, -0.2, 0.5])
+    # With every joint at zero, a UR5e is stretched out along base_link's x axis, by its DH table.
+    data = mujoco.MjData(task.model)
+    mujoco.mj_kinematics(task.model, data)
+    assert data.site("tool").xpos == pytest.approx([0.425 + 0.3922, 0.1333 + 0.0996, 0.1625 - 0.0997], abs=1e-6)
+
+
+def test_a_task_may_name_the_arms_base_link():
+    near = {"position": "tool", "target": {"position": "base_link"}}
+    task = load_task("arm_reach", {"costs.near": near, "allow_contact": [["floor", "base_link"]]})
+    assert task.model.geom("base").id in geoms_of(task.model, "base_link")

@@ -1,6 +1,6 @@
 """Where the frames that messages name are, in the model's world."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 import mujoco
@@ -12,6 +12,7 @@ from pmda_ros.physics.names import names_of
 from pmda_ros.tasks.task import Task
 
 # Given the world's frame and another, returns the other's pose in the world, or None if it is not known.
+# It raises InputError for a frame that it knows but cannot place.
 FrameLookup = Callable[[str, str], Pose | None]
 
 
@@ -20,22 +21,35 @@ class Frame(NamedTuple):
     carriers: tuple[int, ...] = ()  # the moving bodies between it and the world
 
 
-class Frames:
-    """Knows `robot.world_frame`, then the model's bodies, then whatever `lookup` does. For one thread."""
+def frame_prefix(namespace: str) -> str:
+    return f"{namespace.strip('/')}/".lstrip("/")
 
-    def __init__(self, task: Task, state: RobotState, lookup: FrameLookup | None = None) -> None:
+
+class Frames:
+    """Knows `robot.world_frame`, then the model's bodies, then whatever `lookup` does. For one thread.
+
+    The first two may have the node's `namespace` as a prefix, which diff_drive_controller puts before its frames.
+    """
+
+    def __init__(self, task: Task, state: RobotState, lookup: FrameLookup | None = None, namespace: str = "") -> None:
         self._model, self._data, self._state, self._lookup = task.model, task.start(None), state, lookup
         self._world = task.spec.robot.world_frame.lstrip("/")
         # MuJoCo calls body 0 `world`, but a ROS frame of that name may lie anywhere.
         self._bodies = {name: body for body, name in enumerate(names_of(task.model, "body")) if body}
+        self._prefix = frame_prefix(namespace)
+
+    def own_name(self, name: str, known: Container[str]) -> str:
+        """Return the name without the namespace, unless it is known with it."""
+        name = name.lstrip("/")
+        return name if name in known else name.removeprefix(self._prefix)
 
     def find(self, name: str) -> Frame:
         """Return where a frame is at the present state, or refuse it."""
-        name = name.lstrip("/")
-        if name == self._world:
+        name, own = name.lstrip("/"), self.own_name(name, self._bodies)
+        if self._world in (name, own):
             return Frame(IDENTITY)
-        if name in self._bodies:
-            return self._of_body(name)
+        if own in self._bodies:
+            return self._of_body(own)
         if not name:
             raise InputError(f"its frame_id is empty; the model's world is {self._world!r}")
         if self._lookup and (pose := self._lookup(self._world, name)):

@@ -32,7 +32,7 @@ class BodyObserver:
 
     def take(self, stamp: float, frame_id: str, pose: Pose, twist: Twist | None = None, child_frame: str = "") -> None:
         """Update the state from the fields of one message, or raise InputError and leave it."""
-        frame, mount = self._frames.find(frame_id), self._mounts.get(child_frame.lstrip("/"))
+        frame, mount = self._frames.find(frame_id), self._mounts.get(self._frames.own_name(child_frame, self._mounts))
         if self._body.id in frame.carriers:
             raise InputError(f"its frame {frame_id!r} moves with the body itself")
         if mount is None:

@@ -11,7 +11,8 @@ from typing import Any
 from pmda_ros.ros import executables
 from pmda_ros.ros.settings import SIMULATION_NAMESPACE, to_parameter
 
-REMAPPINGS = [f"__ns:=/{SIMULATION_NAMESPACE}", "/clock:=clock", "/diagnostics:=diagnostics"]
+GLOBAL_TOPICS = ("clock", "diagnostics", "tf", "tf_static")  # a simulation must not share them with a real robot
+REMAPPINGS = [f"__ns:=/{SIMULATION_NAMESPACE}", *(f"/{topic}:={topic}" for topic in GLOBAL_TOPICS)]
 LOG_FORMAT = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{name}: {message}"}
 LONGEST_EXIT = 5.0
 
