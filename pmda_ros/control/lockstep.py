@@ -8,6 +8,7 @@ import mujoco
 from pmda_ros.control.controller import DEADLINE_SHARE, Controller
 from pmda_ros.control.episode import FRAME_SECONDS, LATE_SECONDS, Episode, Paths, PlanRow, Recorder
 from pmda_ros.control.plan import Plan
+from pmda_ros.physics.stability import step_stably
 from pmda_ros.tasks.robot_problem import goal_point
 
 
@@ -47,7 +48,7 @@ def run_episode(
             frame = math.ceil((due - half_step) / FRAME_SECONDS)
         while data.time < due - half_step:
             data.ctrl[:] = plan.action(data.time + half_step)
-            mujoco.mj_step(model, data)
+            step_stably(model, data)
             recorder.sample(data)
             if show and not show(data, paths):
                 return recorder.finish(controller.planner)

@@ -20,6 +20,7 @@ from pmda_ros.errors import InputError
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.names import find, joint_names
 from pmda_ros.physics.planning_model import copy_state
+from pmda_ros.physics.stability import step_stably
 from pmda_ros.table import Table
 from pmda_ros.tasks.schema import Numbers
 from pmda_ros.tasks.task import Task
@@ -120,10 +121,7 @@ class Plant:
             if self._mover is not None:
                 shift = np.multiply(self._settings.mover_velocity, self._model.opt.timestep)
                 self.data.mocap_pos[self._model.body_mocapid[self._mover]] += shift
-            before = self.data.time
-            mujoco.mj_step(self._model, self.data)
-            if self.data.warning[mujoco.mjtWarning.mjWARN_BADQACC].number:
-                raise InputError(f"the simulated robot became unstable after {before:.3f} s; try a smaller timestep")
+            step_stably(self._model, self.data)
             if self.recorder:
                 self.recorder.sample(self.data)
 

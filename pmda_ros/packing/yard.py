@@ -14,6 +14,7 @@ from pmda_ros.packing.rig import CARRIER, TIMESTEP, Drive, rigged_model
 from pmda_ros.packing.task import LIFT, PackingTask
 from pmda_ros.packing.watch import box_in_the_way, moved_boxes, separation
 from pmda_ros.physics.names import names_of
+from pmda_ros.physics.stability import has_blown_up
 
 LIFT_STEPS = 40
 SETTLE_STEPS = 20
@@ -106,6 +107,8 @@ class Yard:
         # In this order, poses and contacts are those of the new state.
         mujoco.mj_step2(self.model, self.data)
         mujoco.mj_step1(self.model, self.data)
+        if has_blown_up(self.data):
+            raise InputError("the simulated scene became unstable; look for shapes that overlap, or extreme masses")
         if self.data.ncon:
             self._note_contacts()
 
