@@ -24,6 +24,15 @@ PUSHER = """
   <actuator><general joint="x" gear="8" dyntype="filterexact" dynprm="0.05" ctrlrange="-1 1"/></actuator>
 </mujoco>
 """
+# A well-damped servo under Euler's method: the robot is unstable, and the implicit planning model is not.
+UNSTABLE = """
+<mujoco>
+  <worldbody>
+    <body><joint name="x" axis="0 0 1" range="-90 90"/><geom type="capsule" fromto="0 0 0 .1 0 0" size=".01"/></body>
+  </worldbody>
+  <actuator><position joint="x" kp="50" kv="5" ctrlrange="-1.5 1.5"/></actuator>
+</mujoco>
+"""
 PUSH = {"push": {"position": "ball", "target": {"position": "goal"}}, "effort": {"ctrl": "all", "weight": 0.01}}
 
 

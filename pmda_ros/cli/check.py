@@ -4,11 +4,10 @@ import argparse
 from collections import Counter
 
 import numpy as np
-from rich.console import Console
 
 from pmda_ros.cli.any_task import load_any_task
 from pmda_ros.cli.options import run_options
-from pmda_ros.cli.output import COMPILING, print_report
+from pmda_ros.cli.output import COMPILING, print_report, progress_bars
 from pmda_ros.cli.packing import check_packing
 from pmda_ros.control.controller import DEADLINE_SHARE, Controller
 from pmda_ros.control.episode import Episode
@@ -28,7 +27,8 @@ def main(arguments: argparse.Namespace) -> int:
     task = load_any_task(options.task, options.overrides)
     if isinstance(task, PackingTask):
         return check_packing(task, options)
-    with Console(stderr=True).status(COMPILING):
+    with progress_bars() as progress:
+        progress.add_task(COMPILING, total=None)
         controller = Controller(task)
     with controller:
         episode = run_episode(controller, 0, TRIAL_PLANS * task.spec.period)

@@ -10,8 +10,14 @@ from rich.text import Text
 COMPILING = "Compiling (only the first time)"
 
 
+class _ProgressConsole(Console):
+    def show_cursor(self, show: bool = True) -> bool:
+        """Never hide the cursor: after Ctrl-C nothing runs that could bring it back."""
+        return False
+
+
 def progress_bars() -> Progress:
-    console = Console(stderr=True)
+    console = _ProgressConsole(stderr=True)
     return Progress(console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal)
 
 

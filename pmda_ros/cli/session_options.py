@@ -2,11 +2,13 @@
 
 import argparse
 import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from pmda_ros.cli.interrupts import unwinding
 from pmda_ros.table import Table, validate
 
 if TYPE_CHECKING:
@@ -27,7 +29,8 @@ def add_session_arguments(parser: argparse.ArgumentParser, folder_flag: str) -> 
     place.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, such as tcp://127.0.0.1:8786")
 
 
-def open_session(arguments: argparse.Namespace, name: str, quick: bool = False) -> "Session":
+@contextlib.contextmanager
+def open_session(arguments: argparse.Namespace, name: str, quick: bool = False) -> Iterator["Session"]:
     from pmda_ros.bench.session import Session
 
     given = {key: getattr(arguments, key) for key in SessionOptions.model_fields}
@@ -37,4 +40,6 @@ def open_session(arguments: argparse.Namespace, name: str, quick: bool = False) 
             RESULTS.mkdir()
             (RESULTS / ".gitignore").write_text("*\n")
     # A quick run is over before other processes would have started.
-    return Session((arguments.folder or RESULTS) / name, quick, options.workers or int(quick), options.scheduler)
+    workers = options.workers or int(quick)
+    with unwinding(), Session((arguments.folder or RESULTS) / name, quick, workers, options.scheduler) as session:
+        yield session

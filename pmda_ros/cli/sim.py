@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from pmda_ros.cli.interrupts import unwinding
 from pmda_ros.cli.options import RunOptions
 from pmda_ros.control.episode import Episode
 from pmda_ros.control.interfaces import choose_interface
@@ -55,7 +56,7 @@ def node_parameters(task: Task, options: RunOptions) -> tuple[dict[str, Any], di
 def run_nodes(nodes: Mapping[str, dict[str, Any]], timeout: float) -> Iterator[Path]:
     """Run a simulator and then a planner, given as parameters by executable, and yield the simulator's result file."""
     (simulator, simulator_parameters), (planner, planner_parameters) = nodes.items()
-    with tempfile.TemporaryDirectory(prefix="pmda-sim-") as name, private_domain() as environment:
+    with unwinding(), tempfile.TemporaryDirectory(prefix="pmda-sim-") as name, private_domain() as environment:
         folder, result_file = Path(name), Path(name, "result.npz")
         with (
             start_node(simulator, simulator_parameters | {"result_file": str(result_file)}, folder, environment) as one,

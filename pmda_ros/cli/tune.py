@@ -15,6 +15,7 @@ from pmda_ros.cli.options import RunOptions, refuse, run_options
 from pmda_ros.cli.output import print_report
 from pmda_ros.cli.session_options import open_session
 from pmda_ros.cli.settings_file import settings_text
+from pmda_ros.control.controller import too_few_steps
 from pmda_ros.errors import InputError, PlanningError, require_extra
 from pmda_ros.packing.task import PackingTask
 from pmda_ros.pictures.files import check_output
@@ -79,6 +80,8 @@ def _budget(task: Task | PackingTask, options: RunOptions) -> dict[str, Any]:
         refuse(options, ["steps", "seconds"], "does not apply to packing; use --simulations or --deadline")
     else:
         refuse(options, ["simulations"], f"is for packing, and {task.name} is a control task")
+        if options.steps and (shortfall := too_few_steps(task, options.steps, threads=1)):
+            raise InputError(f"--{shortfall}")
     return options.model_dump(include={"steps", "simulations", "deadline", "seconds"}, exclude_none=True)
 
 

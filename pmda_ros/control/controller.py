@@ -1,5 +1,6 @@
 """The receding-horizon controller."""
 
+import logging
 import math
 import threading
 import time
@@ -17,8 +18,9 @@ from pmda_ros.errors import InputError, PlanningError
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.native.stream import new_stream
 from pmda_ros.physics.library import INTEGRATION
+from pmda_ros.search.loop import UNLIMITED
 from pmda_ros.search.settings import PlannerSettings
-from pmda_ros.tasks.channels import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, channels_of
+from pmda_ros.tasks.channels import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, channels_of, horizon_steps
 from pmda_ros.tasks.robot_problem import robot_problem
 from pmda_ros.tasks.task import Task
 
@@ -27,11 +29,33 @@ __all__ = ["Controller", "PlanningError"]
 DEADLINE_SHARE = 0.85  # of the period, by default
 WRAP_UP_SECONDS = 40e-6  # kept back from the search, for building the Plan
 
+logger = logging.getLogger("pmda_ros.controller")
+
+
+def too_few_steps(task: Task, steps: int, threads: int) -> str:
+    """Return why a budget of steps leaves no search, or nothing."""
+    noise = task.spec.noise
+    hedged = (noise.ctrl > 0 or noise.qvel > 0) and task.spec.planner.variant != "paper"
+    rollout = horizon_steps(task) * (3 if hedged else 1)
+    if steps >= (least := 2 * rollout * threads):
+        return ""
+    return (
+        f"steps: {steps} is too few to search, so the robot may not move. A rollout takes {rollout} steps, and the "
+        f"first on each of {threads} thread(s) only replays the last plan. Give at least {least}, better {10 * least}"
+    )
+
+
+def _require_finite(data: mujoco.MjData) -> None:
+    for field in ("qpos", "qvel", "act", "mocap_pos", "mocap_quat", "qfrc_applied", "xfrc_applied"):
+        if not np.isfinite(getattr(data, field)).all():
+            raise PlanningError(f"the state is not finite, in data.{field}") from None
+
 
 class Controller:
     """Plans for a task, each time starting from its last plan.
 
-    One thread calls `plan`. `set_planner`, `set_cost` and `reset` may come from any thread, and act on the next plan.
+    One thread at a time calls `plan`. `set_planner`, `set_cost` and `reset` may come from any thread, and act on the
+    next plan.
     """
 
     def __init__(self, task: Task, planner: str | None = None, seed: int = 0, threads: int | None = None) -> None:
@@ -58,7 +82,8 @@ class Controller:
         self._running = self._settings
         self._planner = self._new_planner(self._settings)
         self._costs = self._bound_costs = task.costs
-        self._changing = threading.Lock()
+        self._changing, self._planning = threading.Lock(), threading.Lock()
+        self._checked_steps: int | None = None
         self._predictor = Predictor(task, self._mismatch.force, self._mocap_velocity)
         self._no_offsets = np.zeros((self._problems[0].depth, model.nu))
         self._last, self._retired_cpu_seconds = Plan((), 0.0, 0, 0, 0.0), 0.0
@@ -122,9 +147,32 @@ class Controller:
         Mocap bodies move on at `mocap_velocity`, (nmocap, 3) in the world's axes.
         """
         began = time.monotonic()
+        if self._planning.locked():
+            raise RuntimeError("another thread is in Controller.plan; give each thread a Controller of its own")
         if deadline is None and steps is None:
             deadline = DEADLINE_SHARE * self.task.spec.period
-        self._check(data, deadline, steps, delay)
+        with self._planning:
+            self._check(data, deadline, steps, delay)
+            until = math.inf if deadline is None else began + deadline - WRAP_UP_SECONDS
+            try:
+                found = self._search(data, until, steps, delay, sent, mocap_velocity)
+            except PlanningError:
+                self.reset()  # the warm start may be the cause
+                _require_finite(data)
+                raise
+            self._last = Plan(*found, time.monotonic() - began)
+            return self._last
+
+    def _search(
+        self,
+        data: mujoco.MjData,
+        until: float,
+        steps: int | None,
+        delay: float,
+        sent: SentCommands | None,
+        mocap_velocity: Matrix | None,
+    ) -> tuple[tuple[Schedule, ...], float, int, int]:
+        """Return the fields of the Plan, but for the time taken."""
         if self._settings is not self._running or self._costs is not self._bound_costs:
             self._apply_changes()
         now, source, last = data.time, data._address, self._last
@@ -137,11 +185,7 @@ class Controller:
         if self._mocap_velocity.size:
             self._set_mocap_velocity(mocap_velocity)
         if self._mismatch.active:
-            try:
-                self._mismatch.observe(source, now, sent, last)
-            except PlanningError:
-                self.reset()
-                raise
+            self._mismatch.observe(source, now, sent, last)
         self._planned_at, start = now, now + delay
         earlier = last.schedules
         if len(earlier) > 1:
@@ -150,16 +194,9 @@ class Controller:
             source = self._predictor.predict(source, now, delay, sent, last)
         since, timestep, self._earlier[:], ramped = earlier[0]
         self._start.source, self._start.shift = source, (start - since) / timestep if start > since else 0.0
-        until = math.inf if deadline is None else began + deadline - WRAP_UP_SECONDS
-        try:
-            path, simulations, spent = self._planner.search(self._no_offsets, until, steps or 0)
-        except PlanningError:
-            self.reset()  # the warm start may be the cause
-            raise
+        path, simulations, spent = self._planner.search(self._no_offsets, until, steps or 0)
         newest = Schedule(start, timestep, self._rows[self._planner.chosen_worker].copy(), ramped)
-        schedules = (newest, *earlier) if delay else (newest,)
-        self._last = Plan(schedules, -path.value, simulations, spent, time.monotonic() - began)
-        return self._last
+        return (newest, *earlier) if delay else (newest,), -path.value, simulations, spent
 
     def explored(self, most: int = 24) -> list[Matrix]:
         """Return pieces (points, 3) of the goal point's path in about the last `most` rollouts. Call between plans."""
@@ -172,8 +209,14 @@ class Controller:
     def _check(self, data: mujoco.MjData, deadline: float | None, steps: int | None, delay: float) -> None:
         if deadline is not None and not 0 <= deadline < math.inf:
             raise InputError(f"deadline: should be a number of seconds from now, not {deadline}")
-        if steps is not None and steps < 1:
-            raise InputError(f"steps: should be at least 1, not {steps}")
+        if steps is not None and steps != self._checked_steps:
+            if not 1 <= steps < UNLIMITED:
+                raise InputError(f"steps: should be at least 1 and below 2**62, not {steps}")
+            if shortfall := too_few_steps(self.task, steps, len(self._problems)):
+                logger.warning(shortfall)
+            self._checked_steps = steps
+        if not math.isfinite(data.time):
+            raise InputError(f"data.time: should be a number of seconds, not {data.time}")
         if not 0 <= delay <= 60:
             raise InputError(f"delay: should be from 0 to 60 seconds, not {delay}")
         if data.model is not self._checked_model:
@@ -205,8 +248,7 @@ class Controller:
         self._mocap_velocity[:] = 0.0 if velocity is None else velocity
 
     def _holding(self, data: mujoco.MjData) -> Schedule:
-        if not (np.isfinite(data.qpos).all() and np.isfinite(data.qvel).all()):
-            raise PlanningError("the state is not finite")
+        _require_finite(data)
         channels, controls = self._channels, self.task.model.nu
         try:
             ctrl = np.clip(self.task.actuators.hold(data, sag=True), channels.ctrl_low, channels.ctrl_high)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pmda_ros.errors import InputError
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Matrix, Vector
 
@@ -78,10 +79,26 @@ class Plan(NamedTuple):
 
     def sample(self, ctrls: Matrix, first: float, every: float) -> None:
         """Fill each row with the action at a time: `first`, and then `every` so many seconds."""
+        _check_samples(ctrls, len(self.schedules[0].ramped))
+        if math.isnan(first) or not math.isfinite(every):
+            raise InputError(f"a plan is sampled at times in seconds, not at {first} and then every {every}")
         least = -math.inf  # the oldest also stands for the time before it
         for start, timestep, rows, ramped in reversed(self.schedules):
-            _sample(rows, ramped, timestep, ctrls, first - start, every, least)
+            _sample(rows, ramped, timestep, ctrls, first - start, float(every), least)
             least = -1e-9
+
+
+def _check_samples(ctrls: Matrix, controls: int) -> None:
+    """Compiled code writes to the array unchecked."""
+    if not isinstance(ctrls, np.ndarray):
+        given = type(ctrls).__name__
+    elif ctrls.dtype != np.float64 or ctrls.shape[1:] != (controls,):
+        given = f"{ctrls.dtype} of shape {ctrls.shape}"
+    elif not ctrls.flags.writeable:
+        given = "a read-only one"
+    else:
+        return
+    raise InputError(f"ctrls: should be a writable float64 array of shape (samples, {controls}), not {given}")
 
 
 def ctrls_in_effect(

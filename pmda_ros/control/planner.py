@@ -2,7 +2,10 @@
 
 import math
 import os
+import threading
+import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +25,8 @@ from pmda_ros.search.tree import ROOT
 
 MERGE_ROUNDS = 8  # under a budget that is not time, workers merge this often
 MOST_THREADS = 256
+BRIEF_SEARCH = 0.1  # seconds for which Ctrl-C may have to wait
+POLL_PERIOD = 0.002
 
 
 class Outcome(NamedTuple):
@@ -68,6 +73,9 @@ class Planner:
             context = contexts[worker].address if hook else 0
             jobs.append(SearchJob(order=self._order, search=search, worker=worker, context=context))
         self._workers, self._number, self._counts = Workers(run_job, jobs, timed=True), 0, (0, 0)
+        self._searching = threading.RLock()  # a signal's handler may call `close` within a search
+        self._abandoned = 0.0  # searches up to this number are not wanted any more
+        self._seconds = math.inf  # that the last search with these counts took
         self._others = list(enumerate(self.searches))[1:]
         self.chosen_worker = 0  # whose path the last search returned
         self.warm = bool(self.searches[0].warm)
@@ -83,6 +91,8 @@ class Planner:
         return self._workers.cpu_seconds
 
     def close(self) -> None:
+        """Any thread may call this. A search that is under way is cut short, and raises a PlanningError."""
+        self._abandon(math.inf)
         self._workers.close()
 
     def search(
@@ -97,14 +107,52 @@ class Planner:
         order.deadline = deadline
         if (steps, simulations) != self._counts:
             order.steps, order.simulations = self._counts = steps, simulations
+            self._seconds = math.inf
         if centre is not self._centre:
             self._set_centre(centre)
-        if self._merges:
-            self._board.path.value, order.shares = -math.inf, deadline != math.inf
-            if steps and not order.shares:
-                self._search_in_rounds(steps // len(self.searches))
-        self._run()
+        began = time.monotonic()
+        brief = deadline - began <= BRIEF_SEARCH or ((steps or simulations) and self._seconds <= BRIEF_SEARCH / 2)
+        if brief or threading.current_thread() is not threading.main_thread():
+            self._search(self._number)
+        else:
+            self._search_interruptibly()
+        self._seconds = time.monotonic() - began
+        if self._abandoned >= self._number:
+            raise PlanningError("the planner is closed")
         return self._outcome()
+
+    def _search(self, number: int) -> None:
+        order = self._order
+        with self._searching:
+            if self._abandoned >= number:
+                return
+            if self._merges:
+                self._board.path.value, order.shares = -math.inf, order.deadline != math.inf
+                if order.steps and not order.shares:
+                    self._search_in_rounds(order.steps // len(self.searches))
+            self._run()
+
+    def _search_interruptibly(self) -> None:
+        """Keep the main thread out of compiled code, where it could not handle a signal."""
+        with ThreadPoolExecutor(1, "search") as pool:
+            try:
+                search = pool.submit(self._search, self._number)
+                while not wait([search], BRIEF_SEARCH).done:  # a signal that another thread takes wakes nobody
+                    pass
+            except BaseException:
+                self._abandon(self._number)
+                raise
+        search.result()
+
+    def _abandon(self, number: float) -> None:
+        """Spend the budget of a running search, and wait for its end. The search itself has nothing more to check."""
+        self._abandoned = max(self._abandoned, number)
+        # Again and again, since a worker renews its limits before each rollout.
+        while not self._searching.acquire(timeout=POLL_PERIOD):
+            for search in self.searches:
+                search.simulation_limit = 0
+                search.deadline = search.problem.deadline = search.problem.survey_until = -math.inf
+        self._searching.release()
 
     def _set_centre(self, centre: Matrix | None) -> None:
         order, whole = self._order, self.searches[0].centre

@@ -75,6 +75,7 @@ class Dispatcher:
         self._worker = ThreadPoolExecutor(1, "packing")
 
     def close(self) -> None:
+        self._packer.close()  # ends a search that is under way
         self._worker.shutdown()
 
     def see_boxes(self, poses: Matrix) -> None:

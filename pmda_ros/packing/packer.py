@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import threading
 import time
 from collections.abc import Iterable
 from typing import NamedTuple, Self
@@ -9,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pmda_ros.control.planner import Planner, thread_count
-from pmda_ros.errors import InputError
+from pmda_ros.errors import InputError, PlanningError
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.packing.confirm import Confirmer
 from pmda_ros.packing.problem import RECHECK_SHARE, packing_problem
@@ -58,6 +59,7 @@ class Packer:
         self._settings = self._running = task.spec.planner.named(planner, "paper")
         self._planner = Planner(self._problems, self._settings, seed)
         self._last: dict[int, Vector] = {}
+        self._planning, self._closed = threading.Lock(), False
         # Compile now what would otherwise be compiled within the first deadline.
         self._trips.carry(task.first_poses, 0, task.held_at(task.start))
         self._first_trip(task.first_poses, 0)
@@ -73,6 +75,8 @@ class Packer:
         self.close()
 
     def close(self) -> None:
+        """Any thread may call this. A plan that is under way is cut short, and raises a PlanningError."""
+        self._closed = True
         self._planner.close()
 
     @property
@@ -90,6 +94,12 @@ class Packer:
 
         `poses` holds every box's (x, y, yaw), or NaN if it has not arrived; by default they are as in the model.
         """
+        if self._planning.locked():
+            raise RuntimeError("another thread is in Packer.plan; give each thread a Packer of its own")
+        with self._planning:
+            return self._plan(poses, deadline, simulations)
+
+    def _plan(self, poses: Matrix | None, deadline: float | None, simulations: int | None) -> PackingPlan:
         began, task = time.monotonic(), self.task
         poses = self._checked(task.first_poses if poses is None else poses, deadline, simulations)
         if deadline is None and simulations is None:
@@ -129,6 +139,10 @@ class Packer:
             raise InputError(f"poses: {self.task.box_names[box]} has none, though later boxes are placed")
         return poses
 
+    def _require_open(self) -> None:
+        if self._closed:
+            raise PlanningError("the planner is closed")
+
     def _rest_of_last(self, first: int) -> list[Vector]:
         return [self._last[box] for box in itertools.takewhile(self._last.__contains__, itertools.count(first))]
 
@@ -140,9 +154,11 @@ class Packer:
         wanted = next((box for box in range(first, len(poses)) if not self._has_a_trip(poses, box)), len(poses))
         for problem in self._problems:
             problem.start[:], problem.wanted = np.append(first, poses), wanted
+        self._require_open()  # it may have closed the planner that was swapped out
         return self._planner.search(None, until, 0, simulations)
 
     def _has_a_trip(self, poses: Matrix, box: int) -> bool:
+        self._require_open()
         draws = (self._trips.free_places(poses, box, self._random) for _ in range(PROBE_ROUNDS))
         places = itertools.islice(itertools.chain.from_iterable(draws), PROBE_ROUNDS * ROUTES_TRIED)
         return any(self._trips.reaches(box, place) for place in places)
@@ -153,6 +169,7 @@ class Packer:
         floor.margin = margin_share * self.task.spec.margin
         try:
             for box, place in enumerate(places, first):
+                self._require_open()
                 if not (placement := self._trips.carry(poses, box, place)):
                     break
                 placements.append(placement)
@@ -165,6 +182,7 @@ class Packer:
         """Keep the placements that MuJoCo confirms in time, one action's at least. Say why any were dropped."""
         began, poses, names = time.monotonic(), poses.copy(), self.task.box_names
         for count, (box, place, path, _) in enumerate(placements):
+            self._require_open()
             late = count >= self.task.spec.boxes_per_action and time.monotonic() + self._seconds_per_trip > due
             if late or (contact := self._confirmer.collision(poses, box, path)):
                 del placements[count:]
@@ -180,6 +198,7 @@ class Packer:
         """Return a trip to some free place, and whether there is a free place at all."""
         fits = False
         for place in itertools.islice(self._trips.free_places(poses, box, self._random), ROUTES_TRIED):
+            self._require_open()
             fits = True
             placement = self._trips.carry(poses, box, place)
             if placement and not self._confirmer.collision(poses, box, placement.path):
