@@ -17,10 +17,11 @@ from pmda_ros.control.plant import Plant, PlantSettings
 from pmda_ros.ros.topics import to_stamp
 
 EXAMPLES = Path(__file__).parents[1] / "config/hardware"
+STATED = {"effort_arm": {"robot.gravity_compensated": False}}
 
 
 class Example:
-    """A folder of config/hardware."""
+    """A folder of config/hardware. `stated` is what its user has to add."""
 
     def __init__(self, name):
         node, controllers = (
@@ -28,10 +29,11 @@ class Example:
         )
         self.node_parameters = node["/**"]["ros__parameters"]
         self.controller = self.node_parameters["controller"]
-        manager = controllers["controller_manager"]["ros__parameters"]
+        manager = controllers["/**/controller_manager"]["ros__parameters"]
         self.kind, self.period = CONTROLLERS[manager[self.controller]["type"]], 1 / manager["update_rate"]
-        self.parameters = controllers[self.controller]["ros__parameters"]
-        self.task = load_task(EXAMPLES / name / "task.yaml")
+        self.parameters = controllers[f"/**/{self.controller}"]["ros__parameters"]
+        self.stated = STATED.get(name, {})
+        self.task = load_task(EXAMPLES / name / "task.yaml", self.stated)
 
 
 class ControlledPlant:
@@ -94,8 +96,9 @@ class ControlledRobot(Node):
 
     def _planar_odometry(self, stamp, pose, twist):
         """Wheel odometry has no height, tilt or sideways speed."""
-        message = Odometry(child_frame_id=self._parameters_given["base_frame_id"])
-        message.header.stamp, message.header.frame_id = stamp, self._parameters_given["odom_frame_id"]
+        # The controller puts its namespace before both frames.
+        message = Odometry(child_frame_id=f"sim/{self._parameters_given['base_frame_id']}")
+        message.header.stamp, message.header.frame_id = stamp, f"sim/{self._parameters_given['odom_frame_id']}"
         heading, placed = pose.rotate(np.array([1.0, 0.0, 0.0])), message.pose.pose
         yaw = np.arctan2(heading[1], heading[0])
         placed.position.x, placed.position.y = pose.position[:2].tolist()

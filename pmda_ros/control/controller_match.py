@@ -18,6 +18,8 @@ PARAMETERS: dict[str, type] = {
     "wheel_radius": float,  # diff_drive_controller
     "wheel_separation": float,
     "wheel_separation_multiplier": float,
+    "cmd_vel_timeout": float,
+    "open_loop": bool,
 }
 WHEEL_TOLERANCE = 0.05  # relative; room for a calibrated radius or separation
 
@@ -25,6 +27,7 @@ WHEEL_TOLERANCE = 0.05  # relative; room for a calibrated radius or separation
 def mismatch(parameters: Mapping[str, Any], interface: str, task: Task, commands: CommandMap) -> str:
     """Return what is wrong, to follow the controller's name; empty if nothing is, or it is of no known kind."""
     if "wheel_separation" in parameters and "wheel_radius" in parameters:
+        # Which twist it takes shows in its topic's type: other base drivers have these parameters too.
         return _diff_drive(parameters, task) if interface in TWISTS else _wrong_message("twist_stamped", interface)
     if "command_interfaces" in parameters and "joints" in parameters:
         if interface != "trajectory":
@@ -41,6 +44,16 @@ def mismatch(parameters: Mapping[str, Any], interface: str, task: Task, commands
     return ""
 
 
+def echoes_commands(parameters: Mapping[str, Any]) -> str:
+    """Return what is wrong with using the controller's odometry as the state, like `mismatch`."""
+    if not parameters.get("open_loop"):
+        return ""
+    return (
+        "has open_loop, so its odometry repeats the commands and would hide a base that does not follow them; "
+        "turn that off, or name measured odometry in robot.bodies"
+    )
+
+
 def _wrong_message(wanted: str, interface: str) -> str:
     return f"needs command_interface {wanted}, not {interface}"
 
@@ -50,6 +63,8 @@ def _wrong_joints(joints: list[str], commands: CommandMap) -> str:
 
 
 def _diff_drive(parameters: Mapping[str, Any], task: Task) -> str:
+    if parameters.get("cmd_vel_timeout", math.inf) <= 0:
+        return "has no cmd_vel_timeout, so the base would drive on for ever if the commands ended; set it to 0.25"
     wheels, unit = Wheels(task), task.actuators.unit
     # Wheel speeds in rad/s: 1 / radius at 1 m/s, and separation / 2 / radius at 1 rad/s.
     forward, turning = (np.abs(wheels.to_ctrl(*twist) * unit).mean() for twist in ((1, 0, 0), (0, 0, 1)))

@@ -2,6 +2,7 @@
 
 import array
 import re
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration as DurationMessage
@@ -15,6 +16,16 @@ from pmda_ros.errors import InputError
 STATE_TOPIC = "joint_states"
 COMMAND_TOPIC = "commands"
 CONTROLLER_TOPICS = {"trajectory": "joint_trajectory", "twist": "cmd_vel", "twist_stamped": "cmd_vel"}
+MESSAGE_TYPES = {
+    "array": "std_msgs/msg/Float64MultiArray",
+    "per_joint": "std_msgs/msg/Float64",
+    "joint_state": "sensor_msgs/msg/JointState",
+    "trajectory": "trajectory_msgs/msg/JointTrajectory",
+    "twist": "geometry_msgs/msg/Twist",
+    "twist_stamped": "geometry_msgs/msg/TwistStamped",
+}
+# From Lyrical on, the UR driver has only the second. Before, it loads both, and activates the first.
+SUCCESSORS = {"scaled_joint_trajectory_controller": "joint_trajectory_controller"}
 # Best effort matches every publisher; the depth leaves room for several.
 INPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 OUTPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.RELIABLE)
@@ -28,6 +39,31 @@ def command_topic(node: Node, interface: str, controller: str) -> str:
     if remapped or not controller:
         return COMMAND_TOPIC
     return f"{controller}/{CONTROLLER_TOPICS.get(interface, COMMAND_TOPIC)}"
+
+
+def with_successor(topic: str) -> list[str]:
+    """Return a controller's topic, and after it that of the controller which may have taken its place."""
+    *path, last = topic.split("/")
+    if path and path[-1] in SUCCESSORS and last == CONTROLLER_TOPICS["trajectory"]:
+        return [topic, "/".join([*path[:-1], SUCCESSORS[path[-1]], last])]
+    return [topic]
+
+
+class CommandPublisher:
+    """Publishes on `topic`, or to its controller's successor while only that one subscribes."""
+
+    def __init__(self, node: Node, kind: type, topic: str) -> None:
+        self._node = node
+        self._publishers = [node.create_publisher(kind, each, OUTPUT_QOS) for each in with_successor(topic)]
+
+    def publish(self, message: Any) -> None:
+        named, last = self._publishers[0], self._publishers[-1]
+        (named if named is last or named.get_subscription_count() else last).publish(message)
+
+    def close(self) -> None:
+        for publisher in self._publishers:
+            publisher.wait_for_all_acked(LONGEST_FLUSH)  # the last message is the stop
+            self._node.destroy_publisher(publisher)
 
 
 def joint_topics(node: Node, topic: str, joints: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-# An arm that takes joint torques. Not tried on a physical robot.
+# An arm that takes joint torques. Not tried on a physical robot. It does not start until you complete it, below.
 # The model has a demo post and a floor: copy it, and put your own cell and tool in their place.
 model: ../../../models/arm_reach.xml
 horizon: 1.0
@@ -14,5 +14,7 @@ robot:
   joints: [shoulder_pan_joint, shoulder_lift_joint, elbow_joint, wrist_1_joint, wrist_2_joint, wrist_3_joint]
   world_frame: base_link
   speed_scale: 0.2
-  gravity_compensated: false   # true if the robot adds gravity torque itself; a wrong answer makes it fall or rise
+  # You must state this one, from your robot's manual. A wrong answer makes the arm fall or rise, in a stop too.
+  # It is true if the robot adds gravity torque itself, as a UR does, and false if zero torque lets it fall.
+  # gravity_compensated:
   holding_controller: holding_controller

@@ -15,3 +15,5 @@ robot:
   world_frame: base_link
   speed_scale: 0.2
   speed_slider: speed_scaling_state_broadcaster/speed_scaling
+  # Measure this one. The driver's servoj_lookahead_time, 0.03 s by default, is among the causes of delay.
+  # lag:
