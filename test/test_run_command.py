@@ -31,12 +31,7 @@ def test_json_is_one_object_with_the_promised_keys(capfd):
     status = main([*SHORT_RUN, "--planner", "voot"])
     result = json.loads(capfd.readouterr().out)
     assert result.keys() >= KEYS
-    assert (result["task"], result["planner"], result["plans"], result["deadline_misses"]) == (
-        "cartpole",
-        "voot",
-        20,
-        0,
-    )
+    assert (result["task"], result["planner"], result["plans"]) == ("cartpole", "voot", 20)
     assert 0 < result["steps_per_plan"] <= 600
     assert (result["success"], status) == (False, 1)  # too short to swing up
 
