@@ -1,16 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A tool that the system supplies has no script in the venv.
+RUN := $(BIN)/python -m
 
 # A sourced ROS supplies rclpy. Without one it comes from wheels.
 ifdef ROS_DISTRO
 VENV_OPTIONS := --system-site-packages
 EXTRAS := test
+CONSTRAINTS := .venv/constraints.txt
 else
 EXTRAS := ros,test
+CONSTRAINTS := constraints.txt
 endif
 READY := .venv/ready-$(or $(ROS_DISTRO),wheels)
 # The wheels must never shadow a sourced ROS, so a venv that was set up the other way starts afresh.
 STALE := $(filter-out $(READY),$(wildcard .venv/ready-*))
+# The system's NumPy and pytest stay: its compiled modules are built for the one, and ROS's plugins for the other.
+SYSTEM_VERSIONS := import importlib.metadata as m; \
+	print(*(f"{n}=={d.version}" for n in ("numpy", "pytest") for d in list(m.distributions(name=n))[:1]), sep="\n")
 
 # A Gazebo that is on the PATH is used as it is.
 GAZEBO := $(if $(shell command -v gz),,.gazebo/ready)
@@ -27,7 +34,10 @@ $(READY): setup.py package.xml constraints.txt
 	@$(if $(STALE),rm -rf .venv)
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_OPTIONS) .venv
 	@touch .venv/COLCON_IGNORE
-	@$(BIN)/pip install --quiet --disable-pip-version-check $(if $(ROS_DISTRO),,--constraint constraints.txt) --editable '.[$(EXTRAS)]'
+ifdef ROS_DISTRO
+	@{ $(PYTHON) -c '$(SYSTEM_VERSIONS)' && grep '^ruff==' constraints.txt; } > $(CONSTRAINTS)
+endif
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint $(CONSTRAINTS) --editable '.[$(EXTRAS)]'
 	@touch $@
 
 demo: setup
@@ -46,11 +56,15 @@ gazebo: setup $(GAZEBO)
 	@touch .gazebo/COLCON_IGNORE $@
 
 lint: setup
-	@$(BIN)/ruff check --quiet .
-	@$(BIN)/ruff format --quiet --check .
-	@$(BIN)/mypy
+	@$(RUN) ruff check --quiet .
+	@$(RUN) ruff format --quiet --check .
+ifdef ROS_DISTRO
+	@echo "Types are not checked: they hold for the libraries of constraints.txt, not for the system's"
+else
+	@$(RUN) mypy
+endif
 
 # The ROS tests run in real time, so they get the computer to themselves.
 test: lint
-	@$(BIN)/pytest --quiet --numprocesses auto -m 'not ros'
-	@$(BIN)/pytest --quiet -m ros
+	@$(RUN) pytest --quiet --numprocesses auto -m 'not ros'
+	@$(RUN) pytest --quiet -m ros

@@ -40,7 +40,7 @@ setup(
     ],
     install_requires=[
         "mujoco>=4.2,<4.3",  # compiled code calls its C API directly
-        "numba>=0.68",
+        "numba>=0.68,<0.69",  # records are built on its internals
         "numpy>=1.26",
         "platformdirs>=4",
         "pycollada>=0.8",  # trimesh reads COLLADA with it
@@ -49,7 +49,7 @@ setup(
         "ruamel.yaml>=0.18",
         "scipy>=1.11",  # Numba needs it for np.dot and np.linalg in users' cost functions
         "trimesh>=4.6",
-        "xacro>=2.0",
+        "xacro>=2.0,<2.3",  # $(find) is redirected through its private names
     ],
     extras_require={
         # For computers without ROS. Never install these over a sourced ROS.

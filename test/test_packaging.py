@@ -5,9 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import distributions, version
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 NOT_SOURCES = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build", "dist", "install", "log", "results")
@@ -51,3 +53,31 @@ def test_without_rclpy_the_ros_commands_say_what_to_install():
         result = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=False)
         assert result.returncode == 2
         assert "'ros' extra" in result.stderr
+
+
+def test_libraries_whose_private_parts_are_used_have_an_upper_bound(prefix):
+    (installed,) = distributions(path=[str(next(prefix.glob("lib*/*/site-packages")))])
+    bounds = {each.name: each.specifier for each in map(Requirement, installed.requires)}
+    for name in ("mujoco", "numba", "xacro"):
+        major, minor, *_ = version(name).split(".")
+        assert version(name) in bounds[name]
+        assert f"{major}.{int(minor) + 10}" not in bounds[name]
+
+
+def test_with_ros_sourced_make_keeps_the_systems_numpy_and_needs_no_scripts_of_tools(tmp_path):
+    for name in ("Makefile", "setup.py", "package.xml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    # A venv with nothing but pip and python, as when the system has the tools. Both write down what they are asked.
+    (tmp_path / ".venv/bin").mkdir(parents=True)
+    for name in ("pip", "python"):
+        (tmp_path / ".venv/bin" / name).write_text(f'#!/bin/sh\necho {name} "$@" >> asked\n')
+        (tmp_path / ".venv/bin" / name).chmod(0o755)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    subprocess.run(
+        ["make", "test", f"PYTHON={sys.executable}", "ROS_DISTRO=jazzy"], cwd=tmp_path, env=environment, check=True
+    )
+    install, *tools = (line.split() for line in (tmp_path / "asked").read_text().splitlines())
+    constraints = (tmp_path / install[install.index("--constraint") + 1]).read_text().split()
+    assert {f"{name}=={version(name)}" for name in ("numpy", "pytest")} <= set(constraints)
+    assert install[-1] == ".[test]"
+    assert {tool[2] for tool in tools} == {"ruff", "pytest"}
