@@ -30,23 +30,35 @@ class PackingProbe:
     def __init__(self, probe):
         self.probe, node = probe, probe.node
         self.paths, self.placements, self.boxes = [], [], None
-        node.create_subscription(Path, "path", self._take_path, DEPTH)
-        node.create_subscription(PoseArray, "placements", lambda m: self.placements.append(rows(m.poses)), DEPTH)
+        self._outputs = [
+            node.create_subscription(Path, "path", self._take_path, DEPTH),
+            node.create_subscription(PoseArray, "placements", lambda m: self.placements.append(rows(m.poses)), DEPTH),
+        ]
         self._shove = node.create_publisher(Vector3Stamped, "packing_simulator/shove", DEPTH)
+
+    def start_planner(self, task, **parameters):
+        """Return once its messages reach the probe. Give it no state before: it sends each plan only once."""
+        planner = self.probe.start("packing_planner", task=str(task), threads=1, start_timeout=3600, **parameters)
+        self.probe.wait_for(lambda: self.probe.reports and all(each.get_publisher_count() for each in self._outputs))
+        return planner
+
+    def reported(self, **expected):
+        """Wait until any report so far says this, for a state that may be over by now."""
+        self.probe.wait_for(lambda: any(expected.items() <= report.items() for report in self.probe.reports))
 
     def simulate(self, task, result_file, speed, **planner):
         """Start both nodes, and return the simulator's process."""
         self.probe.node.create_subscription(PoseArray, "boxes", lambda m: setattr(self, "boxes", rows(m.poses)), 1)
+        self.start_planner(task, state_timeout=10, **planner)
         simulator = self.probe.start("packing_simulator", task=str(task), speed=speed, result_file=str(result_file))
         self.probe.wait_for(lambda: self.boxes is not None and self._shove.get_subscription_count())
-        self.probe.start("packing_planner", task=str(task), threads=1, state_timeout=10, **planner)
         return simulator
 
-    def play(self, task):
+    def play(self, task, frame):
         """From now on, publish `boxes`, `carrier` and `speed`, in `frame` and `age` seconds late."""
         node = self.probe.node
         self.boxes, self.carrier, self.speed = task.first_poses.copy(), task.start.copy(), 0.0
-        self.frame, self.age = "world", 0.0
+        self.frame, self.age = frame, 0.0
         boxes, odom = node.create_publisher(PoseArray, "boxes", DEPTH), node.create_publisher(Odometry, "odom", DEPTH)
 
         def publish():

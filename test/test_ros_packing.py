@@ -43,7 +43,8 @@ def test_pmda_sim_packs_a_room(tmp_path):
 def test_the_next_plan_accounts_for_a_box_pushed_onto_a_planned_place(probe, tmp_path):
     task, seen = packing(tmp_path, scene(site(4, 0, 1.5, 1.5), [SMALL] * 2)), PackingProbe(probe)
     simulator = seen.simulate(task.path, tmp_path / "run.npz", 10, deadline=0.7)
-    probe.wait_for_report(mode="planning", plans="1")
+    probe.wait_for(lambda: seen.placements and seen.paths)
+    seen.reported(mode="planning", plans="1")
     (_, taken), path = seen.placements[0], seen.paths[0]
     seen.shove(0, taken)
     run = finished(probe, simulator, tmp_path / "run.npz")
@@ -57,10 +58,10 @@ def test_a_box_pushed_into_a_trip_cancels_it_and_the_load_comes_back(probe, tmp_
     xml = scene(site(14, 0, 1, 0.6), [SMALL] * 2).replace('pos="-46 0 0.2"', 'pos="11 1 0.2"')
     task, seen = packing(tmp_path, xml), PackingProbe(probe)
     simulator = seen.simulate(task.path, tmp_path / "run.npz", 12, simulations=50)
-    probe.wait_for(lambda: seen.paths and seen.boxes is not None)
+    probe.wait_for(lambda: seen.paths)
     seen.shove(1, seen.paths[0][np.argmin(np.abs(seen.paths[0][:, 0] - 11))])
-    probe.wait_for_report(mode="cancelled", reason="box2 is in the way")
-    probe.wait_for(lambda: len(seen.paths) == 3)
+    seen.reported(mode="cancelled", reason="box2 is in the way")
+    probe.wait_for(lambda: len(seen.paths) >= 3)
     assert not len(seen.paths[1])
     assert not Oracle(task).contacts(seen.boxes.copy(), 0, seen.paths[2])
     run = finished(probe, simulator, tmp_path / "run.npz")
@@ -71,12 +72,14 @@ def test_a_box_pushed_into_a_trip_cancels_it_and_the_load_comes_back(probe, tmp_
 def test_a_path_is_sent_once_and_only_for_sound_observations(probe, tmp_path):
     task, seen, markers = packing(tmp_path), PackingProbe(probe), []
     probe.node.create_subscription(MarkerArray, "packing_planner/markers", markers.append, 1)
-    seen.play(task)
-    seen.frame = "map"
-    planner = probe.start("packing_planner", task=str(task.path), threads=1, deadline=0.7, state_timeout=3)
+    planner = seen.start_planner(task.path, deadline=2.0, state_timeout=3)
+    seen.play(task, frame="map")
 
     def refused(cause):
         probe.wait_for(lambda: probe.reports and cause in probe.reports[-1].get("refused.boxes", ""))
+
+    def drawn_path():
+        return markers and next(marker for marker in markers[-1].markers if marker.ns == "path").points
 
     refused("'map'")
     seen.frame, seen.age = "world", 60.0
@@ -90,23 +93,26 @@ def test_a_path_is_sent_once_and_only_for_sound_observations(probe, tmp_path):
     assert "unknown planner" in seen.set_parameter("planner", "vot").reason
     assert not seen.set_parameter("seed", 3).successful
     seen.speed = 0.0
-    probe.wait_for_report(mode="planning")
+    seen.reported(mode="planning")
     seen.boxes[3] = 1.2, 0.4, 0.0
+    assert seen.set_parameter("deadline", 0.5).successful  # only the first search had to last until the box moved
     probe.wait_for_report(mode="carrying", discarded_plans="1")
     assert seen.set_parameter("planner", "pmda").successful
-    assert probe.more(probe.reports, 5)[-1]["planner"] == "pmda"
+    probe.wait_for_report(planner="pmda")
+    probe.wait_for(lambda: seen.paths and seen.placements)
     (path,) = seen.paths
     assert not Oracle(task).contacts(seen.boxes, 0, path)
     assert seen.placements[0][0, :2] == pytest.approx(task.held_at(path[-1])[:2])
-    drawn = next(marker for marker in probe.more(markers, 1)[-1].markers if marker.ns == "path")
-    assert np.array([[point.x, point.y] for point in drawn.points]) == pytest.approx(path[:, :2])
+    probe.wait_for(drawn_path)
+    assert np.array([[point.x, point.y] for point in drawn_path()]) == pytest.approx(path[:, :2])
 
     seen.age = 60.0
-    probe.wait_for(lambda: len(seen.paths) == 2)
+    probe.wait_for(lambda: len(seen.paths) >= 2)
     seen.age = 0.0
-    probe.wait_for(lambda: len(seen.paths) == 3)
+    probe.wait_for(lambda: len(seen.paths) >= 3)
     planner.send_signal(signal.SIGINT)
-    probe.wait_for(lambda: len(seen.paths) == 4 and planner.poll() == 0)
+    probe.wait_for(lambda: len(seen.paths) >= 4 and planner.poll() is not None)
+    assert planner.returncode == 0
     assert [len(path) > 0 for path in seen.paths] == [True, False, True, False]
 
 

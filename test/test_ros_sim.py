@@ -1,12 +1,15 @@
 """Both nodes together, as separate processes."""
 
+import itertools
 import json
 import signal
 import subprocess
 import sys
 
 import pytest
-from ros_harness import open_probe, pmda
+from ros_harness import DEPTH, open_probe, pmda
+from sensor_msgs.msg import JointState
+from task_files import UNSTABLE, write_task
 
 from pmda_ros.ros.geometry import read_vector
 from pmda_ros.ros.markers import read_paths
@@ -28,36 +31,48 @@ def test_bad_input_is_named_once():
     assert result.stderr.count("absent.xml") == len(result.stderr.splitlines()) == 1
 
 
-def test_the_nodes_end_when_their_parent_is_killed():
-    command = [sys.executable, "-m", "pmda_ros", "sim", "cartpole", "--seconds", "1000"]
+def test_an_unstable_model_is_named_once(tmp_path):
+    task = write_task(tmp_path, UNSTABLE)
+    result = pmda("sim", str(task), "--set", "node.state_timeout=1")
+    assert (result.returncode, result.stderr.count("became unstable")) == (2, 1)
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_the_nodes_end_with_their_parent(ending, status):
+    command = [sys.executable, "-m", "pmda_ros", "sim", "cartpole", "--seconds", "1000", "--steps", "10"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as parent:
-        assert any("running cartpole" in line for line in parent.stderr)
-        parent.kill()
+        said = list(itertools.takewhile(lambda line: "running cartpole" not in line, parent.stderr))
+        parent.send_signal(ending)
         # The nodes share the pipe, so it closes only when both have ended.
         assert "Traceback" not in parent.communicate(timeout=60)[1]
+    assert parent.returncode == status
+    assert sum("steps: 10 is too few" in line for line in said) == 1
 
 
 def test_a_paused_or_reset_simulator_resumes_by_itself(tmp_path):
     with open_probe(tmp_path) as probe:
         simulator = probe.start("simulator", task="cartpole")
-        held = probe.more(probe.states, 10)
+        states = []  # all of them: the probe's own list skips some if it falls behind, and a reset is brief
+        probe.node.create_subscription(JointState, "joint_states", states.append, DEPTH)
+        held = probe.more(states, 10)
         assert held[0].position == held[-1].position
         assert held[0].header.stamp != held[-1].header.stamp
 
         probe.start_planner("cartpole", use_sim_time=True, state_timeout=0.5)
         probe.wait_for_report(mode="running")
-        probe.wait_for(lambda: probe.states[-1].position != held[0].position)
+        probe.wait_for(lambda: states[-1].position != held[0].position)
 
         simulator.send_signal(signal.SIGSTOP)
         probe.wait_for_report(mode="waiting", reason="the clock is paused")
-        assert probe.more(probe.commands, 20)[-1] == [0.0]
+        probe.wait_for(lambda: probe.commands[-20:] == [[0.0]] * 20)
         simulator.send_signal(signal.SIGCONT)
         probe.wait_for_report(mode="running")
 
-        before_reset = len(probe.states)
+        before_reset = len(states)
         assert probe.trigger("pmda_simulator/reset").success
-        probe.wait_for(lambda: any(state.position == held[0].position for state in probe.states[before_reset:]))
-        probe.wait_for(lambda: probe.states[-1].position != held[0].position)
+        probe.wait_for(lambda: any(state.position == held[0].position for state in states[before_reset:]))
+        probe.wait_for(lambda: states[-1].position != held[0].position)
         probe.wait_for_report(mode="running")
         assert "stopped" not in {report.get("mode") for report in probe.reports}
 
