@@ -19,8 +19,8 @@ def node(executable, *arguments, **fixed):
     return Node(
         package="pmda_ros",
         executable=executable,
-        namespace="sim",  # with its own clock and diagnostics too, so that it cannot disturb a real robot
-        remappings=[("/clock", "clock"), ("/diagnostics", "diagnostics")],
+        namespace="sim",  # with its own clock, diagnostics and transforms too, so that it cannot meet a real robot
+        remappings=[(f"/{topic}", topic) for topic in ("clock", "diagnostics", "tf", "tf_static")],
         parameters=[{name: ParameterValue(LaunchConfiguration(name), value_type=str) for name in arguments} | fixed],
         output="screen",
         on_exit=Shutdown(),

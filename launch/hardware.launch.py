@@ -3,15 +3,27 @@
 Nothing moves until the planner is configured and activated, and then gets a goal or a call of ~/start.
 """
 
+from itertools import count
 from pathlib import Path
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
 CONFIGS = Path(__file__).parent.parent / "config" / "hardware"
 TOPICS = ("joint_states", "odom", "commands")
+REFUSED = 2  # the exit status for bad input
+
+
+def end_if_refused():
+    """A first guard that refuses its config would be respawned for ever, and bury the message that says why."""
+    exits = count()
+
+    def on_exit(event, _):
+        return [Shutdown(reason="the config was refused")] if next(exits) == 0 and event.returncode == REFUSED else []
+
+    return on_exit
 
 
 def nodes(context):
@@ -22,15 +34,16 @@ def nodes(context):
         raise FileNotFoundError(f"config: there is no {folder / 'node.yaml'}; the shipped ones are in {CONFIGS}")
     dry_run = IfCondition(given["dry_run"]).evaluate(context)
     fixed = {"hardware": True, "guarded": True, "await_start": True, "autostart": False, "dry_run": dry_run}
+    transforms = [("/tf", given["tf"]), ("/tf_static", f"{given['tf']}_static")]
     shared = {
         "package": "pmda_ros",
         "namespace": given["namespace"],
         "parameters": [folder / "node.yaml", {"task": given["task"] or str(folder / "task.yaml"), **fixed}],
-        "remappings": [(topic, given[topic]) for topic in TOPICS],
+        "remappings": [(topic, given[topic]) for topic in TOPICS] + transforms,
         "output": "screen",
     }
     # The guard outlives the planner, so neither one's end shuts the other down.
-    guard = Node(executable="guard", respawn=True, **shared)
+    guard = Node(executable="guard", respawn=True, on_exit=end_if_refused(), **shared)
     return [Node(executable="planner", **shared), *([] if dry_run else [guard])]
 
 
@@ -42,6 +55,7 @@ def generate_launch_description():
             DeclareLaunchArgument("namespace", default_value="", description="The namespace of both nodes"),
             DeclareLaunchArgument("dry_run", default_value="false", description="Plan and draw, but command nothing"),
             *(DeclareLaunchArgument(name, default_value=name, description=f"Remaps {name}") for name in TOPICS),
+            DeclareLaunchArgument("tf", default_value="tf", description="Remaps /tf and /tf_static; /tf shares them"),
             OpaqueFunction(function=nodes),
         ]
     )

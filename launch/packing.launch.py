@@ -21,8 +21,8 @@ def node(executable, *arguments):
     return Node(
         package="pmda_ros",
         executable=executable,
-        namespace="sim",  # with its own diagnostics too, so that it cannot disturb a real robot
-        remappings=[("/diagnostics", "diagnostics")],
+        namespace="sim",  # with its own diagnostics and transforms too, so that it cannot meet a real robot
+        remappings=[(f"/{topic}", topic) for topic in ("diagnostics", "tf", "tf_static")],
         parameters=[{name: ParameterValue(LaunchConfiguration(name), value_type=str) for name in arguments}],
         output="screen",
         on_exit=Shutdown(),

@@ -14,11 +14,11 @@ def from_arguments(*names):
 
 
 def generate_launch_description():
-    # With its own clock and diagnostics, the simulation cannot disturb a real robot.
+    # With its own clock, diagnostics and transforms, the simulation cannot meet a real robot.
     shared = {
         "package": "pmda_ros",
         "namespace": "sim",
-        "remappings": [("/clock", "clock"), ("/diagnostics", "diagnostics")],
+        "remappings": [(f"/{topic}", topic) for topic in ("clock", "diagnostics", "tf", "tf_static")],
         "output": "screen",
         "on_exit": Shutdown(),
     }

@@ -52,7 +52,7 @@ def launched(probe, arguments, nodes=2):
 )
 def test_a_launch_file_runs_and_ends_cleanly_on_ctrl_c(probe, arguments, report):
     with launched(probe, arguments):
-        probe.wait_for_report(**report)
+        probe.wait_for(lambda: any(report.items() <= each.items() for each in probe.reports))
 
 
 @pytest.fixture
@@ -78,8 +78,9 @@ def test_hardware_moves_only_when_started_and_its_guard_comes_back_stopped(probe
         assert probe.transition("activate")
         probe.wait_for_guard("relaying")
         assert max(speed(probe) for _ in range(50)) < 0.01
+        still = len(probe.states)
         assert probe.trigger("pmda_planner/start").success
-        probe.wait_for(lambda: speed(probe) > 0.2)
+        probe.wait_for(lambda: any(np.abs(state.velocity).max() > 0.2 for state in probe.states[still:]))
 
         os.kill(int(re.findall(r"guard-\d+\]: process started with pid \[(\d+)", output())[0]), signal.SIGKILL)
         probe.wait_for_report(mode="stopped")
@@ -102,3 +103,32 @@ def test_a_shipped_config_waits_for_its_controller(probe):
     with launched(probe, "hardware.launch.py config:=ur5e namespace:=sim"):
         assert "scaled_joint_trajectory_controller" in probe.wait_for_guard("waiting")
         assert probe.transition("configure")
+
+
+def test_a_config_that_is_refused_ends_the_launch_with_its_message(probe):
+    command = ["ros2", "launch", "pmda_ros", "hardware.launch.py", "config:=effort_arm", "namespace:=sim"]
+    result = subprocess.run(command, env=probe.environment, capture_output=True, text=True, timeout=240, check=False)
+    assert "must state robot.gravity_compensated" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "topic"),
+    [
+        ("sim.launch.py task:=arm_reach", "/sim/tf"),
+        ("packing.launch.py", "/sim/tf"),
+        ("hardware.launch.py config:=diff_base namespace:=sim", "/sim/tf"),
+        ("hardware.launch.py config:=diff_base namespace:=sim tf:=/tf", "/tf"),
+    ],
+)
+def test_transforms_are_read_within_the_namespace_unless_told(probe, arguments, topic):
+    pytest.importorskip("tf2_ros", reason="tf2 comes only with a full ROS 2 install")
+
+    def heard():
+        return {name for name, _ in probe.node.get_topic_names_and_types() if name.endswith(("/tf", "/tf_static"))}
+
+    with launched(probe, arguments):
+        # Both nodes are up, and so will take Ctrl-C cleanly.
+        probe.wait_for(
+            lambda: len(heard()) >= 2 and probe.reports and ("hardware" not in arguments or probe.guard_report)
+        )
+        assert heard() == {topic, f"{topic}_static"}
