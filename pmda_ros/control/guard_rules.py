@@ -10,6 +10,7 @@ from pmda_ros.tasks.shipped import find_task
 from pmda_ros.tasks.task import Task, load_task
 
 HARDWARE_SPEED_SCALE = 0.2
+GRAVITY_ADVICE = ": true if the robot adds gravity torque itself, as a UR does; false if zero torque lets it fall"
 NO_COSTS = {"costs": {"unused": {"ctrl": "all"}}, "goal": None, "success": {}}  # a task needs one term
 
 
@@ -22,7 +23,8 @@ def load_hardware_task(name: str, overrides: Mapping[str, Any]) -> Task:
     robot = task.spec.robot
     required = ["command", "joints", *(["gravity_compensated"] if robot.command == "effort" else [])]
     if lacking := [f"robot.{key}" for key in required if getattr(robot, key) is None]:
-        raise InputError(f"{task.path}: on hardware, the task must state {' and '.join(lacking)}")
+        advice = GRAVITY_ADVICE if "robot.gravity_compensated" in lacking else ""
+        raise InputError(f"{task.path}: on hardware, the task must state {' and '.join(lacking)}{advice}")
     require_fallback(task)
     return task
 

@@ -58,7 +58,7 @@ class GuardNode(Node):
         self._fallback = Fallback(self.get_fully_qualified_name(), controller, robot.holding_controller)
         self._guard = Guard(task, state, 1 / settings.command_rate, self._send, self._fallback.inherited)
         JointStateInput(self, state)
-        frames = Frames(task, state, tf_lookup(self) if task.bodies else None)
+        frames = Frames(task, state, tf_lookup(self) if task.bodies else None, self.get_namespace())
         refusals = Refusals(lambda reason: self.get_logger().warning(reason))
         for body in task.bodies:
             BodyInput(self, body, BodyObserver(task, body, state, frames), refusals)

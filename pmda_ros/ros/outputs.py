@@ -17,7 +17,7 @@ from pmda_ros.control.interfaces import choose_interface, quantity_of
 from pmda_ros.control.state import RobotState
 from pmda_ros.control.trajectory import TrajectoryStream
 from pmda_ros.control.wheels import Wheels
-from pmda_ros.ros.topics import INPUT_QOS, LONGEST_FLUSH, OUTPUT_QOS, command_topic, joint_topics, to_doubles, to_stamp
+from pmda_ros.ros.topics import INPUT_QOS, CommandPublisher, command_topic, joint_topics, to_doubles, to_stamp
 from pmda_ros.tasks.task import Task
 
 AGREEING_CLOCKS = 0.02  # seconds between the state's stamps and this computer's clock
@@ -26,7 +26,7 @@ AGREEING_CLOCKS = 0.02  # seconds between the state's stamps and this computer's
 class Output(ABC):
     def __init__(self, node: Node, kind: type, topics: list[str]) -> None:
         self._node = node
-        self._publishers = [node.create_publisher(kind, topic, OUTPUT_QOS) for topic in topics]
+        self._publishers = [CommandPublisher(node, kind, topic) for topic in topics]
 
     def send(self, command: Command) -> None:
         for publisher, message in zip(self._publishers, self._messages(command), strict=True):
@@ -34,8 +34,7 @@ class Output(ABC):
 
     def close(self) -> None:
         for publisher in self._publishers:
-            publisher.wait_for_all_acked(LONGEST_FLUSH)  # the last message is the stop
-            self._node.destroy_publisher(publisher)
+            publisher.close()
 
     @abstractmethod
     def _messages(self, command: Command) -> list[Any]:

@@ -48,7 +48,8 @@ class PlannerNode(LifecycleNode):
         self._setup = PlannerSetup.from_parameters(given_parameters(self))
         task = self._setup.task
         self._state = RobotState(task, plan_clock(self), self._setup.settings.state_timeout)
-        self._frames = Frames(task, self._state, tf_lookup(self) if task.spec.goal or task.bodies else None)
+        lookup = tf_lookup(self) if task.spec.goal or task.bodies else None
+        self._frames = Frames(task, self._state, lookup, self.get_namespace())
         self._refusals = Refusals(lambda reason: self.get_logger().warning(reason))
         self._resources = ExitStack()  # what configuring made
         self._controller: Controller | None = None
