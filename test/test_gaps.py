@@ -8,7 +8,7 @@ import pytest
 from task_files import write_task
 
 from pmda_ros import load_task
-from pmda_ros.physics.gaps import least_forbidden_gap, margin_violation, new_gaps
+from pmda_ros.physics.gaps import margin_violation, new_gaps
 from pmda_ros.tasks.meter import Meter
 
 SHAPES = {
@@ -62,7 +62,6 @@ def test_no_violation_is_hidden(first, second):
     for _ in wander(model, data, 1000):
         exact = mujoco.mj_geomDistance(model, data, 0, 1, 4 * MARGIN, None)
         assert margin_violation(gaps) == pytest.approx(max(1 - exact / MARGIN, 0) ** 2, abs=1e-3)
-        assert min(least_forbidden_gap(gaps), MARGIN) == pytest.approx(min(exact, MARGIN), abs=1e-4)
         violations += exact < MARGIN
     assert 0 < violations < 1000
 

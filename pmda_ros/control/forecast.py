@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -10,23 +11,36 @@ import numpy as np
 from pmda_ros.control.plan import Plan, SentCommands, ctrls_in_effect
 from pmda_ros.native.basics import copy as copy_vector
 from pmda_ros.native.jit import Callback
-from pmda_ros.native.record import IntMatrix, Matrix, Record, Vector
-from pmda_ros.physics.gaps import Gaps, margin_violation, new_gaps
+from pmda_ros.native.record import IntMatrix, Ints, Matrix, Record, Vector
+from pmda_ros.physics.gaps import new_gaps
 from pmda_ros.physics.library import mj_step1, mj_step2
 from pmda_ros.physics.planning_model import copy_state
+from pmda_ros.physics.sweep import TOUCH, Sweep, begin_sweep, least_gap, new_sweep, sweep_step
 from pmda_ros.physics.workers import Workers
+from pmda_ros.tasks.step_bias import bias_seconds, biased_joints
 from pmda_ros.tasks.task import Task
 
-TOUCH = 1e-4  # metres
 NO_PAIRS = np.zeros((0, 2), np.int64)
 USUAL_STEPS = 64
+
+
+class Touch(NamedTuple):
+    """A forbidden pair at the moment of a step when it is deepest in contact."""
+
+    pair: tuple[int, int]  # geoms
+    gap: float
+    qpos: Vector
+    mocap_pos: Matrix
 
 
 class Playback(Record):
     model: int
     data: int
-    gaps: Gaps
+    sweep: Sweep
     timestep: float
+    biased_places: Ints  # see tasks/step_bias.py
+    biased_dofs: Ints
+    bias_seconds: float
     ctrls: Matrix  # a row for each step since the start
     states: Matrix  # qpos and qvel at the start, and after each step
     done: int  # steps since the start
@@ -41,18 +55,27 @@ class Playback(Record):
 
 @Callback
 def _play(job: Playback) -> None:
-    """Go on until all steps are done, or one ends with a forbidden pair in touch. With none due, look at the start."""
+    """Go on until all steps are done, or a forbidden pair touches during one. With none due, look at the start."""
+    stepping = job.done < job.due
     while True:
-        if job.done < job.due:
+        if stepping:
             copy_vector(job.ctrl, job.ctrls[job.done])
             mj_step2(job.model, job.data)
+            qvel_before = job.states[job.done, len(job.qpos) :]
+            for joint in range(len(job.biased_dofs)):
+                dof = job.biased_dofs[joint]
+                job.qpos[job.biased_places[joint]] -= job.bias_seconds * (job.qvel[dof] - qvel_before[dof])
             for axis in range(len(job.mocap_pos)):
                 job.mocap_pos[axis] += job.timestep * job.mocap_velocity[axis]
             job.done += 1
         mj_step1(job.model, job.data)
         copy_vector(job.states[job.done], job.qpos)
         copy_vector(job.states[job.done, len(job.qpos) :], job.qvel)
-        job.touching = margin_violation(job.gaps) != 0.0
+        if stepping:
+            sweep_step(job.sweep)
+        else:
+            begin_sweep(job.sweep)
+        job.touching = least_gap(job.sweep) < TOUCH
         if job.touching or job.done == job.due:
             return
 
@@ -62,11 +85,14 @@ class Forecast:
         self.model = model = copy.copy(task.planning_model)
         model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
         self.data = data = mujoco.MjData(model)
-        self.gaps = new_gaps(model, data, forbidden, np.full(len(forbidden), TOUCH))
+        gaps = new_gaps(model, data, forbidden, np.full(len(forbidden), TOUCH))
+        self._true_model, biased = task.model, biased_joints(task)
         self._job = Playback(
             model=model._address,
             data=data._address,
-            gaps=self.gaps,
+            sweep=new_sweep(model, data, gaps),
+            biased_places=biased.places,
+            biased_dofs=biased.dofs,
             ctrls=np.zeros((USUAL_STEPS, model.nu)),
             states=np.zeros((USUAL_STEPS + 1, model.nq + model.nv)),
             mocap_velocity=np.zeros(3 * model.nmocap),
@@ -82,8 +108,8 @@ class Forecast:
 
     def start(
         self, measured: mujoco.MjData, compensation: Vector | float, mocap_velocity: Matrix | None = None
-    ) -> bool:
-        """Return whether a forbidden pair is in touch. `compensation` is the force that the model is known to lack."""
+    ) -> list[Touch]:
+        """Return the forbidden pairs that are in touch. `compensation` is the force that the model is known to lack."""
         job = self._job
         copy_state(measured, self.model, self.data)
         self.data.qfrc_applied[:] = compensation
@@ -94,8 +120,8 @@ class Forecast:
 
     def touches(
         self, until: float, longest_step: float, sent: SentCommands | None, plan: Plan | None = None
-    ) -> Iterator[None]:
-        """Play on, pausing after each step that ends with a forbidden pair in touch.
+    ) -> Iterator[list[Touch]]:
+        """Play on, pausing after each step in which forbidden pairs touch, be it only on the way.
 
         Where `sent` gives None the plan acts, and without a plan the last ctrl holds.
         """
@@ -104,16 +130,29 @@ class Forecast:
         if count <= 0:
             return
         self.model.opt.timestep = job.timestep = step = (until - began) / count
+        job.bias_seconds = bias_seconds(self._true_model, step)
         job.due = due = job.done + count
         if (lacking := due - len(job.ctrls)) > 0:
             job.ctrls, job.states = (np.pad(rows, ((0, lacking), (0, 0))) for rows in (job.ctrls, job.states))
         ctrls_in_effect(job.ctrls[job.done : due], began + step / 2, step, sent, job.ctrl if plan is None else plan)
         while job.done < due:
-            if self._run():
-                yield
+            if touches := self._run():
+                yield touches
 
-    def _run(self) -> bool:
+    def _run(self) -> list[Touch]:
         if not self._workers.run():
             mujoco.mj_resetData(self.model, self.data)  # an error leaves its stack in use
             raise mujoco.FatalError(self._workers.last_error)
-        return bool(self._job.touching)
+        if not self._job.touching:
+            return []
+        sweep = self._job.sweep
+        near = sweep.gaps.near[: sweep.gaps.near_count]
+        return [self._touch(pair) for pair in near[sweep.closest[near] < TOUCH]]
+
+    def _touch(self, pair: int) -> Touch:
+        sweep, qpos, mocap_pos = self._job.sweep, self.data.qpos.copy(), self.data.mocap_pos.copy()
+        if back := sweep.when[pair] - 1.0:
+            mujoco.mj_integratePos(self.model, qpos, sweep.change, back)
+            mocap_pos += back * sweep.shift.reshape(-1, 3)
+        first, second = sweep.gaps.forbidden[pair].tolist()
+        return Touch((first, second), float(sweep.closest[pair]), qpos, mocap_pos)

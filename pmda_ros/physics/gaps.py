@@ -27,6 +27,11 @@ class Gaps(Record):
     travel: Vector  # by geom: no point of it has moved further than this in all
     clear_until: Vector  # (pairs,): the sum of both geoms' travel up to which the margin must hold
 
+    near: Ints  # the pairs that the last look had to measure
+    near_count: int
+    gap: Vector  # (pairs,): what it found for those; outside the margin, a lower bound
+    was_clear_until: Vector  # (pairs,): and their `clear_until` before it
+
 
 def new_gaps(model: mujoco.MjModel, data: mujoco.MjData, forbidden: IntMatrix, margin: Vector) -> Gaps:
     geoms = np.unique(forbidden)
@@ -43,7 +48,7 @@ def new_gaps(model: mujoco.MjModel, data: mujoco.MjData, forbidden: IntMatrix, m
         movers=geoms[moves],
         seen=np.zeros((model.ngeom, 12)),
         travel=np.zeros(model.ngeom),
-        clear_until=np.zeros(len(forbidden)),
+        **{name: np.zeros(len(forbidden)) for name in ("clear_until", "near", "gap", "was_clear_until")},
     )
 
 
@@ -92,14 +97,6 @@ def geom_gap(gaps: Gaps, first: int, second: int, enough: float) -> float:
 
 
 @compiled
-def least_forbidden_gap(gaps: Gaps) -> float:
-    least = FAR
-    for pair in range(len(gaps.forbidden)):
-        least = min(least, geom_gap(gaps, gaps.forbidden[pair, 0], gaps.forbidden[pair, 1], max(least, 0.0)))
-    return least
-
-
-@compiled
 def nearest_pair(gaps: Gaps) -> int:
     """Return the forbidden pair whose gap is the fewest margins, or -1 if none is near."""
     nearest, least = -1, NEAR
@@ -136,7 +133,7 @@ def margin_violation(gaps: Gaps) -> float:
                     moved += bound[axis] * abs(frame[i] - seen[3 + i])
                     seen[3 + i] = frame[i]
         travel[geom] += min(FAR, moved)  # also for NaN
-    violation = 0.0
+    violation, count = 0.0, 0
     for pair in range(len(forbidden)):
         first, second = forbidden[pair, 0], forbidden[pair, 1]
         travelled = travel[first] + travel[second]
@@ -145,5 +142,8 @@ def margin_violation(gaps: Gaps) -> float:
             if not gap > margin:
                 gap = mj_geomDistance(gaps.model, gaps.data, first, second, 4.0 * margin, 0)
                 violation += max(1.0 - gap / margin, 0.0) ** 2
+            gaps.near[count], gaps.gap[pair], gaps.was_clear_until[pair] = pair, gap, clear_until[pair]
             clear_until[pair] = travelled + gap - margin
+            count += 1
+    gaps.near_count = count
     return violation

@@ -30,6 +30,14 @@ def mj_step2(model: int, data: int) -> None: ...
 
 
 @external
+def mj_kinematics(model: int, data: int) -> None: ...
+
+
+@external
+def mj_comPos(model: int, data: int) -> None: ...
+
+
+@external
 def mj_fwdVelocity(model: int, data: int) -> None: ...
 
 

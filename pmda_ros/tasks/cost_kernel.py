@@ -7,6 +7,7 @@ from pmda_ros.native.jit import by_address, compiled, inlined
 from pmda_ros.native.record import IntMatrix, Ints, Matrix, Record, Vector
 from pmda_ros.physics.gaps import FAR, Gaps, geom_gap, margin_violation
 from pmda_ros.physics.library import mju_mat2Quat, mju_subQuat
+from pmda_ros.physics.sweep import Sweep, sweep_step
 
 PLAIN, ANGLE, QUATERNION = range(3)  # how a component is compared; QUATERNION marks the first of four
 QUADRATIC, L2, SMOOTH_L2, AT_LEAST, AT_MOST = range(5)
@@ -18,6 +19,7 @@ class Costs(Record):
     """Bound to one mjData. Fields that end in `_at` hold addresses of doubles."""
 
     gaps: Gaps
+    sweep: Sweep
     qpos: Vector
     qvel: Vector
     ctrl: Vector
@@ -125,14 +127,7 @@ def steepness(costs: Costs, cost: float) -> float:
 
 
 @inlined
-def planning_cost(costs: Costs) -> float:
-    """Return the task's cost, raised steeply where a limit or a contact margin is broken.
-
-    A penalty, unlike a refusal, leaves a way out for a robot that starts inside one. It grows with the task's own
-    cost, so that no choice of weights or units can outbid it.
-    """
-    cost = task_cost(costs)
-    violation = margin_violation(costs.gaps) if len(costs.gaps.forbidden) else 0.0
+def _penalised(costs: Costs, cost: float, violation: float) -> float:
     for row in range(len(costs.limit_at)):
         value = real_at(costs.limit_at[row])
         violation += (max(0.0, costs.limit[row, 0] - value, value - costs.limit[row, 1]) / costs.limit[row, 2]) ** 2
@@ -141,6 +136,31 @@ def planning_cost(costs: Costs) -> float:
         penalty = steepness(costs, cost) * violation
         cost, costs.errors[-1] = cost + penalty, math.sqrt(penalty)
     return cost
+
+
+@inlined
+def planning_cost(costs: Costs) -> float:
+    """Return the task's cost, raised steeply where a limit or a contact margin is broken.
+
+    A penalty, unlike a refusal, leaves a way out for a robot that starts inside one. It grows with the task's own
+    cost, so that no choice of weights or units can outbid it.
+    """
+    return _penalised(costs, task_cost(costs), margin_violation(costs.gaps) if len(costs.gaps.forbidden) else 0.0)
+
+
+@inlined
+def step_cost(costs: Costs, steps_left: float) -> tuple[float, float]:
+    """Return the planning cost at the end of a step, and the penalty for the way there.
+
+    A thin obstacle is passed in one step, which may pay for the rest of the horizon. So going into the inner half of
+    a margin is charged for all the steps that are left.
+    """
+    cost, sweep = task_cost(costs), costs.sweep
+    if not len(costs.gaps.forbidden):
+        return _penalised(costs, cost, 0.0), 0.0
+    violation = sweep_step(sweep)
+    on_the_way = sweep.dips + steps_left * sweep.intrusion
+    return _penalised(costs, cost, violation), steepness(costs, cost) * on_the_way if on_the_way > 0.0 else 0.0
 
 
 @inlined

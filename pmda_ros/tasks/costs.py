@@ -12,6 +12,7 @@ from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.native.record import Vector
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.gaps import new_gaps
+from pmda_ros.physics.sweep import new_sweep
 from pmda_ros.table import dotted, validate
 from pmda_ros.tasks.cost_kernel import Costs
 from pmda_ros.tasks.document import Document
@@ -154,8 +155,10 @@ class _Binder:
     def bind(self, limits: Limits) -> Costs:
         model, data, terms, rows = self._model, self._data, self._terms, self._rows
         values, targets = zip(*map(self._place_term, terms), strict=True)
+        gaps = new_gaps(model, data, limits.forbidden, limits.margin)
         costs = Costs(
-            gaps=new_gaps(model, data, limits.forbidden, limits.margin),
+            gaps=gaps,
+            sweep=new_sweep(model, data, gaps),
             **{field: getattr(data, field) for field in ("qpos", "qvel", "ctrl", "sensordata")},
             first=np.cumsum([0, *map(len, values)]),
             norm=[NORMS.index(term.norm) for term in terms],

@@ -46,6 +46,9 @@ class RobotProblem(Problem):
 
     physics_size: int  # of MuJoCo's part of a state
     ctrl_at: int  # where ctrl lies in that part; qfrc_applied follows it
+    biased_places: Ints  # see tasks/step_bias.py
+    biased_dofs: Ints
+    bias_seconds: float
     serial: float  # of the state that the mjData holds
     next_serial: float
     stepping: bool  # still set on entry if a MuJoCo error cut the last call short

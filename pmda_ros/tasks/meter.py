@@ -1,22 +1,26 @@
 """Reading a task's costs and its success from a state."""
 
+import math
 from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
 
 from pmda_ros.native.record import Vector
-from pmda_ros.physics.gaps import least_forbidden_gap
+from pmda_ros.physics.gaps import new_gaps
 from pmda_ros.physics.planning_model import copy_state
+from pmda_ros.physics.sweep import TOUCH, begin_sweep, least_gap, new_sweep, sweep_step
 from pmda_ros.tasks.cost_kernel import task_cost
 from pmda_ros.tasks.task import Task
+
+LONGEST_SWEEP = 0.025  # seconds, or one physics step; of the way between readings further apart too little is known
 
 
 class Reading(NamedTuple):
     costs: Vector  # by term
     distances: Vector
     reached: bool  # every `success` distance holds
-    touching: bool  # a forbidden contact
+    touching: bool  # a forbidden contact, now or on the way from a reading just before
 
 
 class Meter:
@@ -28,17 +32,24 @@ class Meter:
         self._costs = self._terms.bind(task.model, self._data, task.limits)
         self.names = list(task.spec.costs)
         self._tolerances = np.array([task.spec.success.get(name, np.inf) for name in self.names])
+        forbidden = task.limits.forbidden
+        gaps = new_gaps(task.model, self._data, forbidden, np.full(len(forbidden), TOUCH))
+        self._sweep = new_sweep(task.model, self._data, gaps)
         self.read(task.start(None))  # compiles
+        sweep_step(self._sweep)
+        self._data.time = math.nan
 
     def set_cost(self, name: str, weight: float | None = None, target: Any = None) -> None:
         self._terms = self._terms.changed(name, weight, target)
         self._costs = self._terms.bind(self._task.model, self._data, self._task.limits)
 
     def read(self, data: mujoco.MjData) -> Reading:
-        costs = self._costs
+        costs, elapsed = self._costs, data.time - self._data.time
         copy_state(data, self._task.model, self._data)
         mujoco.mj_forward(self._task.model, self._data)
         task_cost(costs)
+        follows = 0 < elapsed <= max(LONGEST_SWEEP, 1.5 * data.model.opt.timestep)
+        (sweep_step if follows else begin_sweep)(self._sweep)
         distances = np.sqrt(costs.square)
         reached = bool((distances < self._tolerances).all())
-        return Reading(costs.by_term.copy(), distances, reached, least_forbidden_gap(costs.gaps) < 0.0)
+        return Reading(costs.by_term.copy(), distances, reached, least_gap(self._sweep) < 0.0)

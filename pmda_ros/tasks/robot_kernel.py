@@ -15,8 +15,9 @@ from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Vector
 from pmda_ros.native.stream import normal
 from pmda_ros.physics.library import INTEGRATION, mj_getState, mj_resetData, mj_setState, mj_step1, mj_step2
+from pmda_ros.physics.sweep import begin_sweep
 from pmda_ros.search.problem import DIVERGED, OK, OUT_OF_TIME, out_of_time
-from pmda_ros.tasks.cost_kernel import planning_cost
+from pmda_ros.tasks.cost_kernel import step_cost
 from pmda_ros.tasks.driving import RobotProblem, drive
 
 RUNAWAY_SPEED = 1e4  # rad/s or m/s, summed over the joints
@@ -52,6 +53,8 @@ def _run_stretch(
     if state[problem.physics_size] != held:
         mj_setState(problem.model, problem.data, state.ctypes.data, INTEGRATION)
         mj_step1(problem.model, problem.data)
+        if len(costs.gaps.forbidden):
+            begin_sweep(costs.sweep)
     copy(problem.inputs, state[inputs_at:trace_at])
     for axis in range(3):
         problem.sketches[problem.sketched % len(problem.sketches), axis] = real_at(problem.drawn_at + 8 * axis)
@@ -80,8 +83,8 @@ def _run_stretch(
         mj_step1(problem.model, problem.data)
         for axis in range(3):
             row[row_size - 3 + axis] = real_at(problem.drawn_at + 8 * axis)
-        cost = planning_cost(costs)
-        total += cost
+        cost, on_the_way = step_cost(costs, len(problem.reference) + problem.terminal_steps - step)
+        total += cost + on_the_way
         if problem.channels.states:
             copy(row[problem.channels.errors_at :], costs.errors)
     if depth == problem.depth - 1:

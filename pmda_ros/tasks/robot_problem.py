@@ -13,6 +13,7 @@ from pmda_ros.tasks.channels import Channels, horizon_steps
 from pmda_ros.tasks.costs import CostTerms
 from pmda_ros.tasks.linear_model import GuidedProblem, adopt, new_linear_model, suggest
 from pmda_ros.tasks.robot_kernel import step_robot
+from pmda_ros.tasks.step_bias import bias_seconds, biased_joints
 from pmda_ros.tasks.task import Task
 
 KNOT_SPACING = 1.4  # levels lengthen by this power: the near future is planned in finer detail
@@ -63,6 +64,7 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
     check_tree_memory(spec.planner.tree_nodes or 0, state_size, controls)  # before compiling
     noisy, published = spec.noise.ctrl > 0 or spec.noise.qvel > 0, spec.planner.variant == "paper"
     reach = np.ones(controls) if published else channels.reach
+    biased = biased_joints(task)
     problem = GuidedProblem(
         start=np.zeros(state_size),
         low=-reach,
@@ -92,6 +94,9 @@ def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: i
         sketches=np.zeros((SKETCHES, 3 * SKETCH_POINTS)),
         physics_size=physics_size,
         ctrl_at=mujoco.mj_stateSize(model, INTEGRATION & (int(mujoco.mjtState.mjSTATE_CTRL) - 1)),
+        biased_places=biased.places,
+        biased_dofs=biased.dofs,
+        bias_seconds=bias_seconds(task.model, timestep),
         next_serial=worker * SERIALS_PER_WORKER,
         warnings=np.ctypeslib.as_array(warnings),
         inputs=np.zeros(controls),

@@ -9,6 +9,8 @@ from pmda_ros.physics.library import INTEGRATION, mj_getState
 from pmda_ros.search.path import Path
 from pmda_ros.tasks.driving import RobotProblem
 
+QPOS_AT = 1  # a state begins with the time, qpos and qvel
+
 
 @compiled
 def gather_trace(problem: RobotProblem, path: Path, rows: Matrix) -> None:
@@ -54,5 +56,9 @@ def begin_plan(problem: RobotProblem, source: int, earlier: Matrix, shift: float
     copy(start[problem.ctrl_at :], start[inputs_at + 2 * controls : inputs_at + 3 * controls])
     for dof in range(len(problem.extra_force)):
         start[problem.ctrl_at + controls + dof] += problem.extra_force[dof]
+    # With positions half a step ahead of the velocities, as in leapfrog integration, a plan brakes in time.
+    qpos, qvel = start[QPOS_AT:], start[QPOS_AT + len(problem.costs.qpos) :]
+    for joint in range(len(problem.biased_dofs)):
+        qpos[problem.biased_places[joint]] += problem.bias_seconds * qvel[problem.biased_dofs[joint]]
     fill(start[problem.physics_size : inputs_at], 0.0)
     problem.serial, problem.sketched = math.nan, 0
