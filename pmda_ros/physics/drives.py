@@ -20,6 +20,7 @@ FULL_EFFORT_ERROR = 0.08  # seconds at the usual speed: the position error at wh
 STICKING_ERROR = 0.0005  # likewise: the error that dry friction may leave
 ENDLESS = 1e4  # rad or m either way: the setpoints of an unlimited joint
 POSES_TRIED = 16
+GUESSED_SPEED = "guessed_velocity"  # numerics like `max_velocity/JOINT`, which nobody has stated
 
 
 class Drives(NamedTuple):
@@ -167,15 +168,14 @@ def _set_quantity(
     gain: float,
     planning_step: float,
 ) -> None:
-    speed_name = f"max_velocity/{joint.name}"
-    speed = spec.numeric(speed_name)
+    speed = spec.numeric(f"max_velocity/{joint.name}")
     if command == "position":
         # The damping is integrated implicitly, so the servo is stable while kp × step < 2 kv.
         actuator.set_to_position(gain * min(POSITION_BANDWIDTH, 1 / planning_step), gain)
         limited = model.jnt_limited[joint.id]
         actuator.ctrlrange = model.jnt_range[joint.id] if limited else [-ENDLESS, ENDLESS]
         if not limited and speed is None:  # with a speed limit, the search scales to that and not to the range
-            spec.add_numeric(name=speed_name, data=[USUAL_SPEED[joint.type]], size=1)
+            spec.add_numeric(name=f"{GUESSED_SPEED}/{joint.name}", data=[USUAL_SPEED[joint.type]], size=1)
     elif command == "velocity":
         actuator.set_to_velocity(gain)
         if speed is not None:

@@ -2,8 +2,10 @@
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from pmda_ros.native.record import IntMatrix, Ints, Vector
+from pmda_ros.physics.couplings import followers, moving_joints
 from pmda_ros.physics.names import find
 
 
@@ -14,21 +16,27 @@ def subtree(model: mujoco.MjModel, body: int) -> Ints:
     return np.flatnonzero(inside)
 
 
-def geoms_of(model: mujoco.MjModel, name: str) -> set[int]:
-    """Return a geom, or the colliding geoms of a body and all that it carries; of the world, only its own."""
+def geoms_of(model: mujoco.MjModel, name: str, visual: bool = False) -> set[int]:
+    """Return a geom, or the colliding geoms of a body and all that it carries; of the world, only its own.
+
+    The others count too if `visual`, or if none collides.
+    """
     kind, index = find(model, name, "geom", "body")
     if kind == "geom":
         return {index}
     owned = np.isin(model.geom_bodyid, subtree(model, index) if index else [0])
     colliding = owned & ((model.geom_contype | model.geom_conaffinity) != 0)
-    return set(np.flatnonzero(colliding if colliding.any() else owned).tolist())
+    return set(np.flatnonzero(colliding if colliding.any() and not visual else owned).tolist())
 
 
-def colliding_pairs(model: mujoco.MjModel) -> IntMatrix:
-    """Return the (pairs, 2) geoms that MuJoCo would test, less those of links that a joint holds together."""
-    solid = np.flatnonzero(model.geom_contype | model.geom_conaffinity)
+def colliding_pairs(model: mujoco.MjModel, also: NDArray[np.bool_] | bool = False) -> IntMatrix:
+    """Return the (pairs, 2) geoms that MuJoCo would test, less those of links that a joint holds together.
+
+    The geoms that `also` marks are taken to collide with everything.
+    """
+    kinds, affinities = (np.where(also, -1, bits) for bits in (model.geom_contype, model.geom_conaffinity))
+    solid = np.flatnonzero(kinds | affinities)
     first, second = (solid[side] for side in np.triu_indices(len(solid), 1))
-    kinds, affinities = model.geom_contype, model.geom_conaffinity
     keep = ((kinds[first] & affinities[second]) | (kinds[second] & affinities[first])) != 0
     bodies = np.sort([model.geom_bodyid[first], model.geom_bodyid[second]], axis=0)
     welds = model.body_weldid[bodies]
@@ -51,3 +59,9 @@ def touching(model: mujoco.MjModel, qpos: Vector, pairs: IntMatrix, margin: floa
     mujoco.mj_kinematics(model, data)
     distances = np.array([mujoco.mj_geomDistance(model, data, *pair, 2 * margin, None) for pair in pairs.tolist()])
     return pairs[distances < margin]
+
+
+def are_neighbours(model: mujoco.MjModel, first: int, second: int) -> bool:
+    """Are the links at most two joints apart? One, for a fixed link: it may be the table."""
+    chains = moving_joints(model, first), moving_joints(model, second)
+    return len((chains[0] ^ chains[1]) - followers(model)) <= (2 if all(chains) else 1)

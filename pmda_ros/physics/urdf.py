@@ -12,7 +12,8 @@ import numpy as np
 
 from pmda_ros.errors import InputError
 from pmda_ros.physics.packages import find_package
-from pmda_ros.physics.urdf_meshes import MeshLibrary
+from pmda_ros.physics.stand_ins import FIXED_VISUALS
+from pmda_ros.physics.urdf_meshes import MeshLibrary, keep_visuals
 from pmda_ros.physics.urdf_rest import settle_contacts
 
 LEAST_MASS = 0.01  # kg, of a moving link that has neither mass nor shape
@@ -49,13 +50,14 @@ def urdf_spec(robot: Element, folder: Path) -> mujoco.MjSpec:
         unused[:] = unused.findall("color")
     _name_the_world(robot)
     speeds = {joint.get("name"): _complete_limit(joint) for joint in robot.findall("joint")}
+    keep_visuals(robot)
 
     spec = mujoco.MjSpec.from_string(ElementTree.tostring(robot, encoding="unicode"))
     spec.compiler.fusestatic = False  # cost terms name fixed links, such as a tool's
-    spec.compiler.discardvisual = False
     if robot.find("mujoco/option[@integrator]") is None:
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     meshes.give_to(spec)
+    spec.add_numeric(name=FIXED_VISUALS, data=[1.0], size=1)
     for joint in spec.joints:
         if 0 < (speed := speeds.get(joint.name, 0.0)) < math.inf:
             spec.add_numeric(name=f"max_velocity/{joint.name}", data=[speed], size=1)

@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import mujoco
@@ -14,6 +15,15 @@ from pmda_ros.physics.packages import resolve_path
 logger = logging.getLogger(__name__)
 
 
+def keep_visuals(robot: Element) -> None:
+    """MuJoCo drops them while it parses, so the file itself has to say this."""
+    holder = robot
+    for tag in ("mujoco", "compiler"):
+        found = holder.find(tag)
+        holder = ElementTree.SubElement(holder, tag) if found is None else found
+    holder.set("discardvisual", "false")
+
+
 class MeshLibrary:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -23,7 +33,7 @@ class MeshLibrary:
         """Read a link's meshes. It is drawn as it collides; only a link that does not collide keeps its visuals."""
         name, collisions = link.get("name"), link.findall("collision")
         for visual in link.findall("visual"):
-            if collisions or not self._try_visual(visual):
+            if collisions or not self._try_visual(visual, name):
                 link.remove(visual)
         for collision in collisions:
             try:
@@ -31,12 +41,20 @@ class MeshLibrary:
             except InputError as error:
                 raise InputError(f"the collision mesh of link {name!r}: {error}") from None
 
-    def _try_visual(self, visual: Element) -> bool:
+    def _try_visual(self, visual: Element, link: str | None) -> bool:
         visual[:] = [part for part in visual if part.find("texture") is None]
+        visual.attrib.clear()  # its name might be a link's, and hide that from the task file
+        # No other tool checks visuals, so many are flat or incomplete. Such a one must not cost the whole model.
+        alone = Element("robot", name="alone")
+        ElementTree.SubElement(alone, "link", name="alone").append(visual)
+        keep_visuals(alone)
         try:
             self._take(visual)
-        except InputError as error:
-            logger.info("left out a visual mesh: %s", error)
+            spec = mujoco.MjSpec.from_string(ElementTree.tostring(alone, encoding="unicode"))
+            self.give_to(spec)
+            spec.compile()
+        except (InputError, ValueError) as error:
+            logger.warning("left out a visual shape of link %s: %s", link, " ".join(str(error).split()))
             return False
         return True
 

@@ -6,8 +6,8 @@ import mujoco
 import numpy as np
 
 from pmda_ros.native.record import IntMatrix, Vector
-from pmda_ros.physics.couplings import follow_leaders, followers, leading_joints, moving_joints, random_poses
-from pmda_ros.physics.geom_pairs import colliding_pairs, touching
+from pmda_ros.physics.couplings import follow_leaders, leading_joints, moving_joints, random_poses
+from pmda_ros.physics.geom_pairs import are_neighbours, colliding_pairs, touching
 
 POSES_TRIED = 64
 NEAR_AN_END = 0.05  # of a joint's range
@@ -29,7 +29,7 @@ def settle_contacts(spec: mujoco.MjSpec) -> None:
     always = at_rest = touching(model, rest, pairs)
     for pose in poses:
         always = touching(model, pose, always)
-    excluded |= set(_bodies(model, always)) | {pair for pair in _bodies(model, at_rest) if _neighbours(model, *pair)}
+    excluded |= set(_bodies(model, always)) | {pair for pair in _bodies(model, at_rest) if are_neighbours(model, *pair)}
     pairs = pairs[np.array([pair not in excluded for pair in _bodies(model, pairs)], bool)]
     rest = _move_apart(model, rest, pairs, poses)
     for pair in sorted(set(_bodies(model, touching(model, rest, pairs)))):
@@ -68,9 +68,3 @@ def _rest_pose(model: mujoco.MjModel) -> Vector:
 
 def _bodies(model: mujoco.MjModel, geom_pairs: IntMatrix) -> list[tuple[int, int]]:
     return [(min(pair), max(pair)) for pair in model.geom_bodyid[geom_pairs].tolist()]
-
-
-def _neighbours(model: mujoco.MjModel, first: int, second: int) -> bool:
-    """Are the links at most two joints apart? One, for a fixed link: it may be the table."""
-    chains = moving_joints(model, first), moving_joints(model, second)
-    return len((chains[0] ^ chains[1]) - followers(model)) <= (2 if all(chains) else 1)

@@ -8,8 +8,9 @@ import numpy as np
 from pmda_ros.errors import unknown_name
 from pmda_ros.native.record import IntMatrix, Vector
 from pmda_ros.physics.actuators import Actuators
-from pmda_ros.physics.geom_pairs import colliding_pairs
+from pmda_ros.physics.drives import GUESSED_SPEED
 from pmda_ros.physics.names import is_scalar_joint, joint_names, names_of
+from pmda_ros.physics.stand_ins import require_shapes, watched_pairs
 from pmda_ros.tasks.document import Document
 from pmda_ros.tasks.schema import TaskFile
 from pmda_ros.tasks.signals import pairs_between
@@ -28,22 +29,22 @@ class Limits:
         self._spec, self._model, self._document = spec, model, document
         self._names = joint_names(model)
         self._valid = self._names + actuators.names
-        scale = spec.robot.speed_scale
-        self.velocity, self.acceleration, self.effort, self.command_rate = (
+        self.velocity = np.array([self._speed(name) for name in actuators.names])
+        self.acceleration, self.effort, self.command_rate = (
             np.array([self._stated(key, name) for name in actuators.names]) * share
-            for key, share in (
-                ("max_velocity", scale),
-                ("max_acceleration", scale),
-                ("max_effort", 1),
-                ("max_command_rate", 1),
-            )
+            for key, share in (("max_acceleration", spec.robot.speed_scale), ("max_effort", 1), ("max_command_rate", 1))
         )
+        self.speed_stated = np.isfinite([self._stated("max_velocity", name) for name in actuators.names])
         self.low, self.high = self._ctrl_range(actuators)
         inset = np.minimum(SOFT_RANGE_SHARE * np.diff(model.jnt_range), MOST_INSET)
         ends = model.jnt_range + inset * [1, -1]
         self.travel = np.where(model.jnt_limited[:, None], ends, [-math.inf, math.inf])  # (joints, 2)
         self.soft = self._soft_limits()
-        pairs = colliding_pairs(model) if spec.allow_contact is not True else np.zeros((0, 2), np.int64)
+        pairs = np.zeros((0, 2), np.int64)
+        if spec.allow_contact is not True:
+            with document.blame("allow_contact"):
+                require_shapes(model)
+            pairs = watched_pairs(model, start.qpos)
         self.forbidden = self._forbidden(pairs)
         self.forbids_all = spec.allow_contact is not True and len(self.forbidden) == len(pairs)
         self.margin = np.array([self._margin(start, *pair) for pair in self.forbidden])
@@ -60,8 +61,17 @@ class Limits:
                 for unknown in stated.keys() - self._valid:
                     raise unknown_name("joint", unknown, self._valid)
             stated = stated.get(name)
-        numeric = mujoco.mj_name2id(self._model, mujoco.mjtObj.mjOBJ_NUMERIC, f"{key}/{name}")
-        return float(stated or (self._model.numeric(numeric).data[0] if numeric >= 0 else 0) or math.inf)
+        return float(stated or self._numeric(f"{key}/{name}"))
+
+    def _numeric(self, name: str) -> float:
+        numeric = mujoco.mj_name2id(self._model, mujoco.mjtObj.mjOBJ_NUMERIC, name)
+        return float((self._model.numeric(numeric).data[0] if numeric >= 0 else 0) or math.inf)
+
+    def _speed(self, name: str) -> float:
+        stated = self._stated("max_velocity", name)
+        return self._spec.robot.speed_scale * (
+            stated if stated < math.inf else self._numeric(f"{GUESSED_SPEED}/{name}")
+        )
 
     def _ctrl_range(self, actuators: Actuators) -> tuple[Vector, Vector]:
         low, high, model = actuators.low.copy(), actuators.high.copy(), self._model
@@ -70,6 +80,8 @@ class Limits:
         ):
             bound = {"velocity": self.velocity, "effort": self.effort}.get(kind)
             ends = np.array([-1, 1]) * (math.inf if bound is None else bound[control])
+            if kind == "velocity" and math.isinf(self.velocity[control]):  # its range is then its only speed limit
+                ends = np.array([low[control], high[control]]) * unit * self._spec.robot.speed_scale
             if kind == "position" and joint >= 0 and model.jnt_limited[joint]:
                 ends = model.jnt_range[joint]
             low[control], high[control] = np.clip([low[control], high[control]], *np.sort(ends / unit))
@@ -83,7 +95,7 @@ class Limits:
         """
         model, rows = self._model, []
         for joint, name in enumerate(self._names):
-            speed = self._stated("max_velocity", name) * self._spec.robot.speed_scale
+            speed = self._speed(name)
             if min(speed, self._stated("max_acceleration", name)) == math.inf or not is_scalar_joint(model, joint):
                 continue
             if speed < math.inf:
@@ -99,7 +111,9 @@ class Limits:
         if isinstance(self._spec.allow_contact, list):
             with self._document.blame("allow_contact"):
                 allowed.update(
-                    pair for sides in self._spec.allow_contact for pair in pairs_between(self._model, *sides)
+                    pair
+                    for sides in self._spec.allow_contact
+                    for pair in pairs_between(self._model, *sides, visual=True)
                 )
         return pairs[[tuple(pair) not in allowed for pair in pairs.tolist()]] if allowed else pairs
 

@@ -63,8 +63,12 @@ def resolve(signal: Signal, model: mujoco.MjModel, actuators: Actuators) -> Sour
     return source
 
 
-def pairs_between(model: mujoco.MjModel, first_names: list[str], second_names: list[str]) -> list[tuple[int, int]]:
-    first, second = (set().union(*(geoms_of(model, name) for name in side)) for side in (first_names, second_names))
+def pairs_between(
+    model: mujoco.MjModel, first_names: list[str], second_names: list[str], visual: bool = False
+) -> list[tuple[int, int]]:
+    first, second = (
+        set().union(*(geoms_of(model, name, visual) for name in side)) for side in (first_names, second_names)
+    )
     # Where one side carries the other, as a base carries its gripper, the shared geoms are the smaller side's.
     if len(first) > len(second):
         first -= second
