@@ -11,11 +11,15 @@ import mujoco
 import numpy as np
 
 from pmda_ros.errors import InputError
+from pmda_ros.native.record import IntMatrix
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.drives import QUANTITIES
 from pmda_ros.physics.model_file import load_model
 from pmda_ros.physics.packages import resolve_path
+from pmda_ros.physics.resting import resting_contacts
+from pmda_ros.physics.stand_ins import require_shapes, watched_pairs
 from pmda_ros.tasks.first_goal import first_goal, start_pose
+from pmda_ros.tasks.schema import TaskFile
 
 REACH = """\
 costs:  # each step costs the sum of weight * norm(signal - target)
@@ -24,7 +28,6 @@ costs:  # each step costs the sum of weight * norm(signal - target)
   calm: {{qvel: all, weight: 0.1}}  # raise the weight for slower motion
 goal: reach  # the term whose target ~/goal sets
 success: {{reach: 0.01}}  # a run succeeds if it ends this near the target
-# allow_contact: false  # keep away from every contact
 """
 HOLD = """\
 costs:  # each step costs the sum of weight * norm(signal - target)
@@ -41,6 +44,7 @@ ROBOT = """\
 # robot:
 #   command: {command}  # position, velocity or effort; another quantity rebuilds the actuators
 #   joints: {joints}  # in the controller's order
+# Hardware also needs `max_velocity` there, for each joint whose speed limit the model does not state.
 """
 
 
@@ -84,13 +88,30 @@ def _task_text(model: mujoco.MjModel, reference: str, xacro_args: dict[str, str]
     if xacro_args:
         text += f"xacro_args: {_yaml(xacro_args)}\n"
     text += "horizon: 1.0  # seconds that a plan looks ahead\nperiod: 0.02  # seconds between plans\n"
-    if goal := first_goal(model, actuators):
+    pairs = watched_pairs(model, start_pose(model))
+    if goal := first_goal(model, actuators, pairs, TaskFile.model_fields["contact_margin"].default):
         text += REACH.format(frame=_yaml(goal.frame), target=_yaml(goal.target))
     else:
         text += HOLD.format(target=_yaml(start_pose(model)))
+    text += _contact_line(model, actuators, pairs)
     if len(set(actuators.kind)) == 1 and actuators.kind[0] in QUANTITIES and (actuators.joint >= 0).all():
         text += ROBOT.format(command=actuators.kind[0], joints=_yaml(actuators.names))
     return text
+
+
+def _contact_line(model: mujoco.MjModel, actuators: Actuators, pairs: IntMatrix) -> str:
+    try:
+        require_shapes(model)
+    except InputError as error:
+        # Allowing every contact is the user's decision: left unstated, it runs in simulation and not on hardware.
+        return f"# Contact is not forbidden, which hardware will refuse: {error}.\n"
+    start = mujoco.MjData(model)
+    start.qpos[:] = start_pose(model)
+    start.ctrl[:] = actuators.hold(start, sag=True)
+    actuators.settle(start)
+    if sides := [contact.sides for contact in resting_contacts(model, start, actuators.joint, pairs)]:
+        return f"allow_contact: {_yaml(sides)}  # these touch at rest; every other contact is kept away from\n"
+    return "allow_contact: false  # keep away from every contact; or list the pairs [a, b] that may touch\n"
 
 
 def _yaml(value: Any) -> str:

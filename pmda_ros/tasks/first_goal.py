@@ -6,10 +6,10 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from pmda_ros.native.record import Vector
+from pmda_ros.native.record import IntMatrix, Vector
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.couplings import follow_leaders, followers, moving_joints, random_poses
-from pmda_ros.physics.geom_pairs import colliding_pairs, touching
+from pmda_ros.physics.geom_pairs import touching
 from pmda_ros.physics.names import names_of
 
 TOOL_WORDS = re.compile(r"tool|tcp|tip\b|effector|(\b|_)eef?(\b|_)|flange|pinch|grip\b", re.IGNORECASE)
@@ -17,6 +17,7 @@ POSES_TRIED = 32
 MOVE_SECONDS = 0.2  # at the usual speed: how far each joint is moved, at most
 LEAST_TRAVEL = 0.03  # m; a frame that moves less, such as one on a joint's axis, makes no goal
 CHECKS_ON_THE_WAY = 5
+IN_TOUCH = 0.001  # m
 
 
 class Goal(NamedTuple):
@@ -30,13 +31,13 @@ def start_pose(model: mujoco.MjModel) -> Vector:
     return qpos
 
 
-def first_goal(model: mujoco.MjModel, actuators: Actuators) -> Goal | None:
-    """Return None unless some frame is moved by driven joints alone."""
+def first_goal(model: mujoco.MjModel, actuators: Actuators, pairs: IntMatrix, margin: float) -> Goal | None:
+    """Return None unless some frame is moved by driven joints alone. No further pair comes within the margin."""
     start, frames = start_pose(model), _frames(model, actuators)
     if not frames:
         return None
-    pairs, before = colliding_pairs(model), _placed(model, start)
-    at_start = len(touching(model, start, pairs))
+    before = _placed(model, start)
+    at_start = {room: set(map(tuple, touching(model, start, pairs, room).tolist())) for room in (IN_TOUCH, margin)}
     poses = _nearby_poses(model, actuators, start)
     for name, field, index in frames:
         for pose in poses:
@@ -45,7 +46,11 @@ def first_goal(model: mujoco.MjModel, actuators: Actuators) -> Goal | None:
             if np.linalg.norm(target - getattr(before, field)[index]) < LEAST_TRAVEL:
                 continue
             way = np.linspace(start, pose, CHECKS_ON_THE_WAY + 1)[1:]
-            if all(len(touching(model, each, pairs)) <= at_start for each in way):
+            if all(
+                set(map(tuple, touching(model, each, pairs, room).tolist())) <= near
+                for each in way
+                for room, near in at_start.items()
+            ):
                 return Goal(name, target)
     return None
 

@@ -147,7 +147,10 @@ class Robot(Table):
         pattern=r"^/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*$",
         description="Trajectories only: the topic of a Float64 with the controller's speed scaling, in percent.",
     )
-    max_velocity: PerJoint = Field(None, description="rad/s or m/s: one number, or numbers by joint name.")
+    max_velocity: PerJoint = Field(
+        None,
+        description="rad/s or m/s: one number, or numbers by joint name. Hardware needs it where the model has none.",
+    )
     max_acceleration: PerJoint = Field(None, description="rad/s² or m/s², likewise.")
     max_effort: PerJoint = Field(None, description="N·m or N, likewise.")
     max_command_rate: PerJoint = Field(None, description="How fast a command may change, in its unit per second.")
@@ -195,7 +198,9 @@ class TaskFile(PlannedFile):
     )
     success_seconds: float = Field(0.5, ge=0, description="How long that end is.")
     allow_contact: bool | list[tuple[Names, Names]] = Field(
-        True, description="`false`, or the only pairs `[a, b]` that may touch. Any other contact fails the run."
+        True,
+        description="`false`, or the only pairs `[a, b]` that may touch. Any other contact fails the run. "
+        "On hardware the default is `false`.",
     )
     contact_margin: float = Field(0.02, gt=0, le=10, description="Metres that plans keep from a forbidden contact.")
     seconds: float = Field(6.0, gt=0, le=86400, description="The length of `pmda run` and `pmda sim`.")
