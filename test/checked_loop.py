@@ -9,12 +9,11 @@ from pmda_ros import Controller
 from pmda_ros.control.clocks import Clock, SimulatedClock
 from pmda_ros.control.control_loop import Budget, ControlLoop, LoopSettings
 from pmda_ros.control.guard import Guard
-from pmda_ros.control.guard_orders import Order, sample, signature
+from pmda_ros.control.guard_orders import Order, signature
 from pmda_ros.control.plant import Plant, PlantSettings
 from pmda_ros.control.readings import Sender
 from pmda_ros.control.state import RobotState
 from pmda_ros.control.supervisor import Mode, Status
-from pmda_ros.control.trajectory import STEP
 from pmda_ros.ros.reading_faults import Driver, JointReading
 
 PERIOD = 0.01
@@ -23,6 +22,7 @@ ROBOTS = {
     "position": {},
     "velocity": {"robot.command": "velocity"},
     "effort": {"robot.command": "effort", "robot.gravity_compensated": False},
+    "compensated effort": {"robot.command": "effort", "robot.gravity_compensated": True},
 }
 
 
@@ -103,14 +103,14 @@ class Rig:
 class Loop:
     """A route too: straight to the rig, or by way of a guard that has a state of its own."""
 
-    def __init__(self, rig, controller=None, steps=600, guarded=False, await_start=False, following_timeout=0.6):
+    def __init__(self, rig, steps=600, guarded=False, await_start=False, following_timeout=0.6, seed=0):
         task, self.rig, self.guard, self._ticks = rig.task, rig, None, 0
         if guarded:
             rig.states.append(RobotState(task, rig.clock, rig.state.timeout))
             rig.advance()
             self.guard = Guard(task, rig.states[1], PERIOD, rig.receive, engaged=False)
             self.guard.tick()
-        self.controller, self.statuses = controller or Controller(task, seed=0, threads=1), []
+        self.controller, self.statuses = Controller(task, seed=seed, threads=1), []
         budget, settings = Budget(0.85 * task.spec.period, steps), LoopSettings(PERIOD, following_timeout, await_start)
         self.planner = ControlLoop(task, self.controller, rig.state, budget, settings, self, self.statuses.append)
 
@@ -143,8 +143,7 @@ class Loop:
         if not self.guard:
             self.rig.receive(command)
             return
-        interval, state = command.interval if command and command.ahead else 0.0, self.rig.state
-        order = Order(self._ticket, 1, state.clock.wall(), STEP, interval, state.lateness, sample(command, STEP, 1))
+        order = Order.of(command, self._ticket, 1, self.rig.state, 1)
         self.guard.take(signature(self.rig.task.actuators), order.pack())
 
     def hindrance(self):

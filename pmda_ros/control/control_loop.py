@@ -12,11 +12,12 @@ import numpy as np
 from pmda_ros.control.activations import Activations
 from pmda_ros.control.commander import Commander
 from pmda_ros.control.commands import Command
+from pmda_ros.control.contact_check import UnsafeCommandError
 from pmda_ros.control.controller import Controller
 from pmda_ros.control.episode import LATE_SECONDS, PlanRow
-from pmda_ros.control.following import Following
+from pmda_ros.control.following import UNANSWERED, Following
 from pmda_ros.control.guard_orders import longest_silence
-from pmda_ros.control.last_check import LastCheck, UnsafeCommandError
+from pmda_ros.control.last_check import LastCheck, NoRoomToBrakeError
 from pmda_ros.control.plan import Plan, SentCommands
 from pmda_ros.control.readings import Lateness
 from pmda_ros.control.state import RobotState
@@ -158,7 +159,7 @@ class ControlLoop:
             if self._plan() is None:
                 self._controller.reset()
                 self._following.reset()
-                planning &= not self._commander.braking  # a first plan starts from rest
+                planning &= not (self._commander.braking or self._state.unchecked())  # a first plan starts from rest
             else:
                 data.time = max(data.time, last_time)  # the controller would take a jittery stamp for a reset
         sent = self._history.snapshot()
@@ -204,6 +205,7 @@ class ControlLoop:
     def _disobedience(self, sent: SentCommands) -> str:
         state = self._state
         fault = self._following.fault(self._planning_data, sent, self._controller.compensation)
+        state.unanswered = fault.startswith(UNANSWERED)
         if delay := state.possible_delay():
             state.lateness = self._following.delay_probe.result(delay)
             if state.lateness is Lateness.DELAY:
@@ -214,6 +216,9 @@ class ControlLoop:
         try:
             force, velocity = self._controller.compensation, self._state.mocap_velocities()
             self._check.look_ahead(plan, moment, data, sent, force, velocity)
+        except NoRoomToBrakeError as refusal:
+            self._supervisor.interrupt(Status(Mode.WAITING, f"braking to plan afresh: {refusal}"))
+            return False
         except UnsafeCommandError as refusal:
             self._halt(f"a command was refused: {refusal}")
             return False
@@ -239,12 +244,6 @@ class ControlLoop:
         if effect > plan.end:
             self._halt("the plan ran out before the next was ready")
             return None
-        if not self._check.covers(plan, effect):  # the next plan is late
-            data = self._checking_data
-            self._state.write(data)
-            data.act[:] = self._planning_data.act
-            if not self._cleared(plan, effect, data, self._history.snapshot()):
-                return None
         ctrl = plan.mean_action(effect, self._command_period)
         if not np.isfinite(ctrl).all():
             self._halt("a command was refused: the plan is not finite")
@@ -252,6 +251,12 @@ class ControlLoop:
         if self._commander.moving and self._commander.gate.seconds_behind(ctrl) > LONGEST_CATCH_UP:
             self._supervisor.interrupt(Status(Mode.WAITING, "the commands fell behind the plan"))
             return None
+        if not self._check.covers(plan, effect):  # the next plan is late
+            data = self._checking_data
+            self._state.write(data)
+            data.act[:] = self._planning_data.act
+            if not self._cleared(plan, effect, data, self._history.snapshot()):
+                return None
         if self._unplayed is not None and moment >= plan.start:
             self.latencies.append(self._state.clock.now() - self._unplayed)
             self._unplayed = None

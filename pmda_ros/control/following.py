@@ -33,6 +33,7 @@ RECALLED = 3  # windows before those, in which the robot was still sound
 SOUND_PROGRESS = 0.3
 SLIGHT_SHARE = 0.1  # of a way, that is as good as none
 NOT_FOLLOWING = "the robot is not following its commands"
+UNANSWERED = f"stale state, or {NOT_FOLLOWING}"
 
 
 class Following:
@@ -134,7 +135,7 @@ class Following:
         demand = np.abs(expected * ~self._servos)
         if len(demand) and not measured.any() and (demand.max(axis=1) > 2).all():
             name = self._names[demand.sum(axis=0).argmax()]
-            return f"stale state, or {NOT_FOLLOWING}: the reading of {name} has not changed at all"
+            return f"{UNANSWERED}: the reading of {name} has not changed at all"
         return ""
 
     def _keeps_its_speed(self) -> str:

@@ -11,9 +11,7 @@ from pmda_ros.errors import InputError
 from pmda_ros.tasks.task import Task
 
 LONGEST_TICK = 0.01  # seconds between two checks
-OVERDUE = (
-    0.01  # seconds past an order's time, after which setpoints begin to brake: left alone, they would halt at once
-)
+OVERDUE = 0.01  # seconds past an order's time, after which setpoints brake: left alone, they would halt at once
 
 
 class Guard:
@@ -44,7 +42,7 @@ class Guard:
             self.trip(str(error))
             return
         self.engaged, self.reason, self._sender, self._heard = True, "", order.sender, self._state.clock.steady()
-        self._state.lateness, motion = order.lateness, order.motion()
+        self._state.lateness, self._state.unanswered, motion = order.lateness, order.unanswered, order.motion()
         self._told_to_move = motion is not None
         self._watch()
         if motion and self._relaying():

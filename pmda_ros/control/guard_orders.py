@@ -7,12 +7,14 @@ import numpy as np
 
 from pmda_ros.control.commands import Command
 from pmda_ros.control.readings import Lateness
+from pmda_ros.control.state import RobotState
+from pmda_ros.control.trajectory import STEP
 from pmda_ros.errors import InputError
 from pmda_ros.physics.actuators import Actuators
 
 NO_TICKET = 0
 MISSED_COMMANDS = 3  # the least silence that is a fault, in command periods
-HEAD = 6  # numbers before the rows
+HEAD = 7  # numbers before the rows
 
 
 class Order(NamedTuple):
@@ -22,6 +24,7 @@ class Order(NamedTuple):
     step: float  # seconds between rows
     interval: float  # seconds since the last command
     lateness: Lateness  # as far as the planner has found out
+    unanswered: bool  # see RobotState
     rows: np.ndarray  # (times, nu): ctrl from now on; none for a stop, which the guard works out itself
 
     @classmethod
@@ -32,10 +35,20 @@ class Order(NamedTuple):
         rows, rest = divmod(len(values) - HEAD, controls)
         if rows < 0 or rows == 1 or rest:
             raise InputError("the planner sent a misshapen command")
-        ticket, sender, sent, step, interval, lateness = values[:HEAD].tolist()
+        ticket, sender, sent, step, interval, lateness, unanswered = values[:HEAD].tolist()
         if step <= 0 or interval < 0 or lateness not in list(Lateness):
             raise InputError("the planner sent a misshapen command")
-        return cls(ticket, sender, sent, step, interval, Lateness(lateness), values[HEAD:].reshape(-1, controls))
+        findings = Lateness(lateness), bool(unanswered)
+        return cls(ticket, sender, sent, step, interval, *findings, values[HEAD:].reshape(-1, controls))
+
+    @classmethod
+    def of(cls, command: Command | None, ticket: float, sender: float, state: RobotState, steps: int) -> Self:
+        """Return the order to send now, with so many steps of look-ahead."""
+        rows, interval = np.zeros((0, 0)), 0.0
+        if command and command.ahead:
+            rows = np.array([command.ctrl, *(command.ahead(STEP * row) for row in range(1, steps + 1))])
+            interval = command.interval or 0.0
+        return cls(ticket, sender, state.clock.wall(), STEP, interval, state.lateness, state.unanswered, rows)
 
     def pack(self) -> np.ndarray:
         return np.concatenate([self[:HEAD], self.rows.ravel()])
@@ -47,13 +60,6 @@ class Order(NamedTuple):
         place = min(max(later / self.step, 0.0), len(self.rows) - 1)
         row = min(int(place), len(self.rows) - 2)
         return np.asarray(self.rows[row] + (place - row) * (self.rows[row + 1] - self.rows[row]))
-
-
-def sample(command: Command | None, step: float, steps: int) -> np.ndarray:
-    """Return an order's rows."""
-    if not (command and command.ahead):
-        return np.zeros((0, 0))
-    return np.array([command.ctrl, *(command.ahead(step * row) for row in range(1, steps + 1))])
 
 
 def longest_silence(state_timeout: float, command_period: float) -> float:

@@ -49,6 +49,10 @@ class JointGate:
         self._wraps = False
         self._doubt, self._doubted = "", 0.0  # the cause of a jump that has not been undone, and the value since
 
+    @property
+    def unchecked(self) -> bool:
+        return self._filter.unchecked
+
     def objection(self, raw: float, arrival: Arrival) -> str:
         """Return why a finite position cannot be believed, or nothing."""
         if arrival.resets != self._last.resets:
@@ -74,13 +78,17 @@ class JointGate:
         """Tell a position that has turned to exactly zero from well away."""
         return raw == 0.0 and abs(self._raw) > NOISE and arrival.resets == self._last.resets
 
+    def repeats(self, raw: float, arrival: Arrival) -> bool:
+        return raw == self._raw and arrival.resets == self._last.resets
+
     def frozen(self, raw: float, reported: float, arrival: Arrival) -> bool:
         """Tell the exact repeat of a reading that was taken in motion. A servo without velocities may just halt."""
         velocity = self._filter
-        if raw != self._raw or not self._last_way or arrival.resets != self._last.resets:
+        if not (self._last_way and self.repeats(raw, arrival)):
             return False
         if velocity.believed:
-            return reported == velocity.reported and abs(velocity.confirmed) > FROZEN_SPEED
+            speed = abs(velocity.reported if velocity.varies else velocity.confirmed)
+            return reported == velocity.reported and speed > FROZEN_SPEED
         return self._has_inertia and abs(velocity.estimate) > FROZEN_ESTIMATE
 
     def take(self, raw: float, reported: float, arrival: Arrival) -> JointMotion:

@@ -9,64 +9,23 @@ import math
 import mujoco
 import numpy as np
 
-from pmda_ros.control.forecast import Forecast, Touch
+from pmda_ros.control.braking_tail import BrakingTail
+from pmda_ros.control.contact_check import DEEPER, ContactCheck, UnsafeCommandError
 from pmda_ros.control.plan import Plan, SentCommands
 from pmda_ros.control.stop import stopping_seconds
+from pmda_ros.control.trajectory import POINT_TIMES
 from pmda_ros.native.record import Matrix, Vector
-from pmda_ros.physics.names import joint_names, names_of
-from pmda_ros.physics.sweep import TOUCH
+from pmda_ros.physics.names import joint_names
 from pmda_ros.tasks.task import Task
 
 STOPPING_RESERVE = 1.5  # factor on the time to stop
 PLANS_COVERED = 2  # periods for which one look ahead holds
+TAIL_SPACING = 0.04  # seconds of the plan between the stops that are tried
 PLANNED_OVERSPEED, MEASURED_OVERSPEED = 1.25, 1.5  # of a joint's speed limit
-DEEPER = 1e-3  # metres or rad by which the robot has to make matters worse to be at fault
 
 
-class UnsafeCommandError(Exception):
-    """The command must not be sent; the message says why."""
-
-
-class ContactCheck:
-    """Plays commands on the model, and refuses a forbidden contact that they would cause. For one thread at a time."""
-
-    def __init__(self, task: Task) -> None:
-        model, joints = task.model, task.actuators.joint
-        self.forecast, self._standing = Forecast(task, task.limits.forbidden), mujoco.MjData(model)
-        self._step = task.planning_model.opt.timestep
-        own = np.isin(model.body_rootid, model.body_rootid[model.jnt_bodyid[joints[joints >= 0]]])
-        self._own_geoms = own[model.geom_bodyid]
-        self._own_qpos = np.repeat(own[model.jnt_bodyid], np.diff([*model.jnt_qposadr, model.nq]))
-        self._measured_qpos = model.qpos0.copy()
-        self._began_touching: set[tuple[int, int]] = set()
-        self._excused: set[tuple[int, int]] = set()
-
-    def start(
-        self, measured: mujoco.MjData, compensation: Vector | float = 0.0, mocap_velocity: Matrix | None = None
-    ) -> None:
-        self._measured_qpos[:], self._standing.mocap_quat = measured.qpos, measured.mocap_quat
-        self._began_touching = {touch.pair for touch in self.forecast.start(measured, compensation, mocap_velocity)}
-        self._excused = set()
-
-    def play(self, until: float, sent: SentCommands | None, plan: Plan | None = None) -> None:
-        """Play on as `Forecast.touches` does, or raise UnsafeCommandError."""
-        for touches in self.forecast.touches(until, self._step, sent, plan):
-            for touch in touches:
-                if touch.pair not in self._excused and self._is_caused(touch):
-                    first, second = (names_of(self._standing.model, "geom")[geom] for geom in touch.pair)
-                    raise UnsafeCommandError(f"{first} and {second} would touch")
-                if touch.pair not in self._began_touching:  # it ran into the robot, and may go on through
-                    self._excused.add(touch.pair)
-
-    def _is_caused(self, touch: Touch) -> bool:
-        """A contact is the commands' fault if it would be slighter had the robot stood where it was measured."""
-        standing, (first, second) = self._standing, touch.pair
-        # Two other things may meet because the robot pushes one of them.
-        stands = self._own_qpos | (not self._own_geoms[[first, second]].any())
-        standing.qpos, standing.mocap_pos = np.where(stands, self._measured_qpos, touch.qpos), touch.mocap_pos
-        mujoco.mj_kinematics(standing.model, standing)
-        unmoved = mujoco.mj_geomDistance(standing.model, standing, first, second, 1.0, None)
-        return bool(touch.gap < unmoved - (DEEPER if unmoved < TOUCH else 0.0))
+class NoRoomToBrakeError(UnsafeCommandError):
+    """The plan is sound, but a stop would leave its way and touch something. One that begins now does not."""
 
 
 class LastCheck:
@@ -90,7 +49,11 @@ class LastCheck:
         self._covered = PLANS_COVERED * max(task.spec.period, command_period)
         self._plan: Plan | None = None
         self._cleared_until = -math.inf
-        self._contacts = ContactCheck(task)
+        self._contacts, self._tail = ContactCheck(task), BrakingTail(task)
+        # A trajectory brakes from its last point. Other commands do from the last one that is sent.
+        reach, step = self._covered + POINT_TIMES[-1], task.planning_model.opt.timestep
+        every = step * max(round(TAIL_SPACING / step), 1)
+        self._tail_times = every * np.arange(1, math.ceil(reach / every) + 1) if self._tail.needed else np.zeros(0)
 
     def covers(self, plan: Plan, moment: float) -> bool:
         """Tell whether the last look ahead still leaves time to stop, if this plan is played at that moment."""
@@ -124,12 +87,18 @@ class LastCheck:
         end = moment + step * math.ceil((self._covered + self._stopping) / step)
         self._contacts.start(measured, compensation, mocap_velocity)
         self._contacts.play(moment, sent, plan)
+        tails = []
+        for later in self._tail_times[moment + self._tail_times < plan.end]:
+            self._contacts.play(moment + later, None, plan)
+            tails.append(self._tail.objection(plan, forecast.data, compensation))
         self._contacts.play(min(end, plan.end), None, plan)
         if not math.isfinite(forecast.data.qpos.sum()):
             raise UnsafeCommandError("the model diverges under the plan")
         if len(self._joints):
             states = forecast.states
             self._check_joints(states[:, self._places], np.abs(states[:, forecast.model.nq + self._dofs]))
+        if objection := next(filter(None, tails), ""):
+            raise NoRoomToBrakeError(f"in a stop, {objection}")
 
     def _check_joints(self, positions: Matrix, speeds: Matrix) -> None:
         """The first row is measured. A joint that is beyond a limit may come back."""

@@ -20,6 +20,7 @@ from pmda_ros.tasks.bodies import ObservedBody
 from pmda_ros.tasks.task import Task
 
 FROZEN = "its values are frozen in mid-motion, as joint_state_publisher relays them once the driver has gone"
+LONGEST_UNSEEN = 0.5  # seconds for which motors are pushed before the tracking monitor finds their readings frozen
 
 
 def measured_joints(model: mujoco.MjModel) -> dict[str, int]:
@@ -53,6 +54,7 @@ class RobotState:
         self.clock = clock
         self.timeout = timeout
         self.lateness = Lateness.UNKNOWN
+        self._unanswered_at = -math.inf  # steady clock
         self._model = model = task.model
         self._bodies, self._wheels, joints = task.bodies, find_wheels(model), measured_joints(model)
         actuators = task.actuators
@@ -108,13 +110,20 @@ class RobotState:
                 continue
             elif late := self._stamps[index].objection(arrival, self.lateness):
                 readings[index] = last._replace(ignored=late)
-            elif self._gates[index].frozen(position, velocity, arrival):
-                readings[index] = last._replace(ignored=FROZEN)
             else:
                 new[index] = position, velocity
+        for index in self._frozen(new, arrival):
+            readings[index] = readings[index]._replace(ignored=FROZEN)
+            del new[index]
         for index in self._believable(new, arrival):
             readings[index] = Reading(arrival, self._gates[index].take(*new[index], arrival))
         self._readings = readings
+
+    def _frozen(self, new: dict[int, tuple[float, float]], arrival: Arrival) -> list[int]:
+        """One joint that froze in motion gives away those that repeat with it."""
+        if not any(self._gates[index].frozen(*values, arrival) for index, values in new.items()):
+            return []
+        return [index for index, (raw, _) in new.items() if self._gates[index].repeats(raw, arrival)]
 
     def _believable(self, new: dict[int, tuple[float, float]], arrival: Arrival) -> list[int]:
         gates = self._gates
@@ -177,6 +186,26 @@ class RobotState:
         offset = 0.0 if self.lateness is Lateness.CLOCK_OFFSET else self.clock_offset() or 0.0
         return offset if self.timeout < offset <= LONGEST_DELAY else 0.0
 
+    @property
+    def unanswered(self) -> bool:
+        """Motors have been told to move, and no reading has changed at all. The tracking monitor sets this."""
+        return self._unanswered_at > -math.inf
+
+    @unanswered.setter
+    def unanswered(self, unanswered: bool) -> None:
+        if unanswered != self.unanswered:
+            self._unanswered_at = self.clock.steady() if unanswered else -math.inf
+
+    def frozen_seconds(self) -> float:
+        """Return for how long the robot may have moved unseen; zero as soon as a reading changes."""
+        changed = np.max(self.joint_motions(self._joints).changed, initial=0.0) if self.unanswered else math.inf
+        since = max(changed, self._unanswered_at - LONGEST_UNSEEN)
+        return self.clock.steady() - since if since < self._unanswered_at else 0.0
+
+    def unchecked(self) -> bool:
+        """Tell whether the driver reports a speed that the positions have had no time to bear out."""
+        return any(gate.unchecked for gate, source in zip(self._gates, self._sources, strict=False) if source.needed)
+
     def joint_motions(self, joints: Sequence[int]) -> JointMotion:
         """Return the last believed readings of hinges and slides, with an array in each field; zeros for none."""
         by_joint, nothing = dict(zip(self._joints, self._readings, strict=False)), (0.0,) * len(JointMotion._fields)
@@ -201,9 +230,12 @@ class RobotState:
         lacking = {*self.missing(), *self.stale()}
         return [source.name for source in self._sources if source.body in bodies and source.name in lacking]
 
+    def arrived(self) -> float:
+        """Return when the stalest source's reading arrived, on the steady clock."""
+        return min((arrival.arrived for _, arrival in self._arrivals()), default=-math.inf)
+
     def age(self) -> float:
-        """Return the seconds since the stalest source's reading arrived."""
-        return self.clock.steady() - min((arrival.arrived for _, arrival in self._arrivals()), default=-math.inf)
+        return self.clock.steady() - self.arrived()
 
     def ages(self) -> dict[str, float]:
         """Return the seconds since each needed source's reading arrived."""

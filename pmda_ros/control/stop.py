@@ -14,6 +14,7 @@ from pmda_ros.tasks.task import Task
 SERVO_SECONDS = 0.1  # how far a position servo may trail its setpoint
 UNSTATED_DELAY = 0.025  # seconds that the damping allows for, beyond the delay that is known
 DAMPING_SHARE = 0.36  # of 1 / delay: up to 1/e a joint does not swing back, and at π/2 it would be unstable
+UNCONFIRMED_SHARE = 0.25  # of the speed, by which the driver is trusted beyond what the positions show
 RESTING_SPEED = 0.01  # rad/s or m/s
 LONGEST_RECKONING = 2.0  # seconds past the last believed reading
 
@@ -48,15 +49,17 @@ class Stop:
             bool(self._joints) and not np.isin(model.dof_treeid[~bound], model.dof_treeid[self._dofs]).any()
         )
         self._model = copy.copy(model)
+        task.limits.remove_end_stops(self._model)
         self._model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
         self._reckoning_until: float | None = None
-        self._damps = False
+        self._damps, self._arrived = False, -math.inf
 
     def read(self) -> None:
         state = self._state
         self.seen = not state.unknown(self._bodies)
-        self._damps = self.seen and not state.faults()
-        if self._damps or self._reckoning_until is None:
+        sighted, before, self._arrived = self.seen and not state.frozen_seconds(), self._arrived, state.arrived()
+        self._damps = sighted and not state.faults()
+        if self._damps or self._reckoning_until is None or (sighted and self._arrived > before):
             self._measure()
         if self._foreseeable and not self._damps:
             self._reckon()
@@ -91,8 +94,10 @@ class Stop:
     def _measure(self) -> None:
         data, before = self.data, self.data.qpos.copy()
         self._state.write(data)
-        data.qvel[self._dofs] = self._state.joint_motions(self._joints).confirmed_velocity
-        data.time -= self._state.possible_delay()
+        confirmed = self._state.joint_motions(self._joints).confirmed_velocity
+        if math.dist(data.qvel[self._dofs], confirmed) > UNCONFIRMED_SHARE * np.linalg.norm(confirmed):
+            data.qvel[self._dofs] = confirmed
+        data.time -= max(self._state.possible_delay(), self._state.frozen_seconds())
         self._reckoning_until = None
         if not (np.isfinite(data.qpos).all() and np.isfinite(data.qvel).all()):
             data.qpos[:], data.qvel[:] = before, 0.0

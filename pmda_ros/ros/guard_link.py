@@ -10,9 +10,9 @@ from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from pmda_ros.control.commands import Command
-from pmda_ros.control.guard_orders import NO_TICKET, Order, sample, signature
+from pmda_ros.control.guard_orders import NO_TICKET, Order, signature
 from pmda_ros.control.state import RobotState
-from pmda_ros.control.trajectory import SAMPLE_TIMES, STEP
+from pmda_ros.control.trajectory import SAMPLE_TIMES
 from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS, to_doubles
 from pmda_ros.tasks.task import Task
 
@@ -72,8 +72,7 @@ class GuardLink:
 
     def send(self, command: Command | None) -> None:
         if self._ticket != NO_TICKET:
-            state, interval, rows = self._state, command and command.interval, sample(command, STEP, self._steps)
-            order = Order(self._ticket, self._sender, state.clock.wall(), STEP, interval or 0.0, state.lateness, rows)
+            order = Order.of(command, self._ticket, self._sender, self._state, self._steps)
             self._message.data = to_doubles(order.pack())
             self._publisher.publish(self._message)
 

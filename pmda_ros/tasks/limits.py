@@ -40,6 +40,9 @@ class Limits:
         ends = model.jnt_range + inset * [1, -1]
         self.travel = np.where(model.jnt_limited[:, None], ends, [-math.inf, math.inf])  # (joints, 2)
         self.soft = self._soft_limits()
+        self._kept_in_range = actuators.joint[
+            (actuators.joint >= 0) & np.isfinite(np.minimum(self.velocity, self.acceleration))
+        ]
         pairs = np.zeros((0, 2), np.int64)
         if spec.allow_contact is not True:
             with document.blame("allow_contact"):
@@ -52,6 +55,10 @@ class Limits:
     def rated_speed(self, joint: str) -> float:
         """Return a joint's speed limit before `speed_scale`."""
         return self._stated("max_velocity", joint)
+
+    def remove_end_stops(self, model: mujoco.MjModel) -> None:
+        """Costs and checks keep these joints in range. A modelled stop would throw back one that starts beyond it."""
+        model.jnt_range[self._kept_in_range] = -mujoco.mjMAXVAL, mujoco.mjMAXVAL
 
     def _stated(self, key: str, name: str) -> float:
         """Return the task file's limit, else the model's `<numeric name="max_velocity/JOINT">`."""

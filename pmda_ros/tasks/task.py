@@ -102,6 +102,7 @@ class Task:
             model = coarsest_good_model(
                 self.model, self.actuators, self.start(None), spec.horizon, spec.period, spec.solver, touches
             )
+        self.limits.remove_end_stops(model)
         if self.limits.forbids_all:
             # The cost keeps every pair apart, so MuJoCo need not test them a second time.
             model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
