@@ -11,6 +11,7 @@ from ros_harness import open_probe, pmda
 
 from pmda_ros.control.guard_rules import without_costs
 from pmda_ros.ros.guard_drills import FAULTS, open_drill
+from pmda_ros.ros.guard_rig import AT_REST
 from pmda_ros.ros.settings import PlannerNodeSettings, read_parameters
 from pmda_ros.ros.transport import udp_settings
 
@@ -21,6 +22,12 @@ REASONS = {
     "state goes silent": "stale state for shoulder_pan_joint",
     "one publisher of two goes silent": "stale state for wrist_1_joint",
     "NaN in the state": "shoulder_pan_joint",
+    "zeros in the state": "reads zero",
+    "state in degrees": "degrees",
+    "state in 0 to 2π": "2π",
+    "last state repeated": "stale state",
+    "last state repeated with new stamps": "stale state",
+    "state 0.4 s late": "stopped",  # the patient timeout lets the tracking monitor or the jump be first
     "cost function returns NaN": "planner fault",
     "robot ignores commands for 5 s": "follow",
     "SIGSTOP, then SIGCONT": "stopped",
@@ -28,6 +35,7 @@ REASONS = {
     "SIGTERM": "the planner fell silent",
     "SIGKILL": "the planner fell silent",
     "SIGKILL of the guard": "stopped",  # the planner may first notice that the arm does not follow
+    "SIGSTOP of the guard, then SIGCONT": "stopped",
 }
 
 
@@ -49,7 +57,7 @@ class TestPositionArm:
         outcome = arm.run(fault)
         assert_stopped(outcome)
         assert REASONS[fault] in outcome.reason
-        assert outcome.stops[-1].values == pytest.approx(arm.plant.data.qpos, abs=0.01)
+        assert arm.commands[-1].values == pytest.approx(arm.plant.data.qpos, abs=0.01)
         if fault.startswith("robot ignores"):
             assert outcome.travel < 0.01  # it does not leap to old setpoints when it obeys again
 
@@ -65,11 +73,29 @@ class TestPositionArm:
             pytest.skip("the middleware does not use Fast DDS's shared memory here")
         assert queues(arm.guard.pid) == queues(arm.planner.pid) == []
 
-    def test_a_restarted_guard_without_state_raises_the_alarm_until_it_can_stop(self, arm):
-        arm.get_moving()
-        with FAULTS["SIGKILL of the guard"](arm), FAULTS["state goes silent"](arm):
+
+@pytest.mark.parametrize("quantity", ["velocity", "effort"])
+def test_the_planner_stops_the_robot_while_the_guard_is_frozen_or_dead(tmp_path, quantity):
+    with open_drill(tmp_path, quantity, **PATIENT) as arm:
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            arm.get_moving()
+            arm.guard.send_signal(number)
+            try:
+                arm.wait_for_report(mode="stopped")
+                arm.more(arm.commands, 20)
+                arm.wait_for(lambda: arm.speed() < AT_REST)
+            finally:
+                arm.guard.send_signal(signal.SIGCONT)
+        assert not arm.trigger("pmda_planner/resume").success
+
+        # With the planner gone too, a guard that has no state cannot know the weight to carry.
+        if quantity == "effort":
+            arm.planner.kill()
+            arm.silent, arm.ignoring = {0, 1}, True
+            arm.start_guard()
             arm.wait_for(lambda: "emergency stop" in arm.guard_report["message"])
-        arm.wait_for(lambda: arm.guard_report["message"] == "stopped: it was restarted")
+            arm.silent = set()
+            arm.wait_for(lambda: arm.guard_report["message"] == "stopped: it was restarted")
 
 
 def test_a_broken_cost_function_does_not_keep_the_guard_away():

@@ -1,36 +1,33 @@
 """The guard's decisions and the rules for hardware, without ROS."""
 
-import time
-
 import numpy as np
 import pytest
+from checked_loop import PERIOD, Rig
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pmda_ros import InputError, load_task
 from pmda_ros.bench.soak import late_commands
-from pmda_ros.control.clocks import Clock
 from pmda_ros.control.commands import Command
 from pmda_ros.control.guard import Guard
-from pmda_ros.control.guard_orders import Order, sample, signature
+from pmda_ros.control.guard_orders import Order, signature
 from pmda_ros.control.guard_rules import load_hardware_task
-from pmda_ros.control.state import RobotState
 
 TASK = load_task("arm_reach")
-POSE = TASK.start(None).qpos.copy()
 STATED = {"robot.command": "position", "robot.joints": TASK.actuators.names}
 
 
 def new_guard(engaged=False):
-    state, sent = RobotState(TASK, Clock(), timeout=10), []
-    state.update(TASK.actuators.names, POSE, np.zeros(6), 0.0)
-    guard = Guard(TASK, state, 0.01, sent.append, engaged)
+    rig = Rig(TASK)
+    guard = Guard(TASK, rig.state, PERIOD, rig.receive, engaged)
     guard.tick()
-    return guard, sent
+    return guard, rig
 
 
-def hand_over(guard, meaning=None, **changes):
-    order = Order(guard.ticket, 1, time.time(), 0.02, np.array([POSE + 0.1] * 2))._replace(**changes)
+def hand_over(guard, rig, meaning=None, **changes):
+    rig.advance()
+    motion = Command(rig.qpos + 1, lambda _: rig.qpos + 1, interval=PERIOD)
+    order = Order.of(motion, guard.ticket, 1, rig.state, 1)._replace(**changes)
     guard.take(meaning or signature(TASK.actuators), order.pack())
 
 
@@ -39,43 +36,59 @@ def hand_over(guard, meaning=None, **changes):
     [
         ({"rows": np.full((2, 6), np.nan)}, "not finite"),
         ({"rows": np.zeros((1, 5))}, "misshapen"),
-        ({"rows": np.zeros(0)}, "misshapen"),
+        ({"rows": np.zeros((1, 6))}, "misshapen"),
         ({"step": 0.0}, "misshapen"),
-        ({"sent": time.time() - 60}, "s old"),
+        ({"sent": 60.0}, "s old"),
         ({"sender": 2}, "two planners"),
         ({"meaning": "slider:effort:1"}, "other actuators"),
     ],
 )
 def test_a_bad_command_stops_the_robot_and_voids_the_ticket(wrong, reason):
-    guard, sent = new_guard()
+    guard, rig = new_guard()
     ticket = guard.ticket
-    hand_over(guard)
-    hand_over(guard, **wrong)
-    hand_over(guard, ticket=ticket)
+    hand_over(guard, rig)
+    hand_over(guard, rig, **wrong)
+    hand_over(guard, rig, ticket=ticket)
     guard.tick()
     assert reason in guard.reason
-    assert [command.ahead is not None for command in sent] == [True, False]
-    assert sent[-1].ctrl == pytest.approx(POSE)
+    assert [each.is_motion for each in rig.sent] == [True, False]
 
-    hand_over(guard)
-    assert sent[-1].ctrl == pytest.approx(POSE + 0.1)
+    hand_over(guard, rig)
+    assert rig.sent[-1].is_motion
+
+
+def test_the_guard_limits_what_a_planner_sends():
+    guard, rig = new_guard()
+    commands = [rig.qpos]
+    for _ in range(30):
+        hand_over(guard, rig, interval=5.0 if rig.sent else PERIOD)
+    speeds = np.diff(commands + [each.ctrl for each in rig.sent], axis=0) / PERIOD
+    assert speeds[0].max() < 0.2 * TASK.limits.velocity.max()
+    assert speeds.max() <= 1.51 * TASK.limits.velocity.max()
 
 
 @pytest.mark.parametrize("engaged", [False, True])
 def test_a_new_guard_stops_only_a_robot_that_was_commanded(engaged):
-    guard, sent = new_guard(engaged)
-    hand_over(guard, ticket=guard.ticket + 1)
-    assert guard.close(time.sleep)
-    hand_over(guard)
-    assert len(sent) == 2 * engaged
-    assert all(command.ctrl == pytest.approx(POSE) for command in sent)
+    rig = Rig(load_task("arm_reach", {"robot.command": "velocity"}))
+    guard = Guard(rig.task, rig.state, PERIOD, rig.receive, engaged)
+    guard.tick()
+    assert guard.close(rig.advance)
+    hand_over(guard, rig, signature(rig.task.actuators))
+    assert bool(rig.sent) == engaged
+    assert not any(each.ctrl.any() for each in rig.sent)
+
+
+def test_a_restarted_guard_takes_no_pose_from_a_reading():
+    guard, rig = new_guard(engaged=True)
+    assert guard.close(rig.advance)
+    assert not rig.sent
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
 @given(st.lists(st.floats(-9, 9), min_size=2, max_size=2), st.floats(0, 0.08))
 def test_an_order_carries_a_straight_look_ahead_exactly(slope, later):
     command = Command(np.ones(2), lambda seconds: 1 + seconds * np.array(slope))
-    relayed = Order.unpack(Order(1, 1, 0.0, 0.02, sample(command, 0.02, 4)).pack(), 2).command()
+    relayed = Order.unpack(Order.of(command, 1, 1, Rig(TASK).state, 4).pack(), 2).motion()
     assert relayed.ahead(later) == pytest.approx(command.ahead(later))
 
 
@@ -88,7 +101,8 @@ def test_hardware_is_slow_unless_the_task_says_otherwise():
     stated["robot.gravity_compensated"] = False
     with pytest.raises(InputError, match="drive_watchdog"):
         load_hardware_task("cartpole", stated)
-    assert load_hardware_task("cartpole", stated | {"robot.drive_watchdog": 0.1}).spec.robot.speed_scale == 0.2
+    stated |= {"robot.drive_watchdog": 0.1, "robot.max_velocity": {"slider": 2}}
+    assert load_hardware_task("cartpole", stated).spec.robot.speed_scale == 0.2
     assert load_hardware_task("arm_reach", STATED).spec.robot.speed_scale == 0.5
 
 

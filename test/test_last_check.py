@@ -1,17 +1,15 @@
 """The last check on commands, and the watch on a robot that does not follow them."""
 
-import math
-
 import numpy as np
 import pytest
-from checked_loop import PERIOD, Rig, run_checked
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from checked_loop import PERIOD, Loop, Rig
 
 from pmda_ros import load_task
-from pmda_ros.control.last_check import LastCheck, UnsafeCommandError
+from pmda_ros.control.commander import Commander
+from pmda_ros.control.commands import Command
+from pmda_ros.control.contact_check import UnsafeCommandError
+from pmda_ros.control.last_check import LastCheck
 from pmda_ros.control.plan import Plan, Schedule
-from pmda_ros.control.stop import Stop
 
 EFFORT = {"robot.command": "effort", "robot.gravity_compensated": False}
 VELOCITY = {"robot.command": "velocity"}
@@ -30,28 +28,6 @@ def refusal(task, data, ctrl, mocap_velocity=None):
     except UnsafeCommandError as error:
         return str(error)
     return ""
-
-
-@pytest.fixture(scope="module")
-def arm_check():
-    return LastCheck(load_task("arm_reach"), PERIOD)
-
-
-@settings(max_examples=50, deadline=None, derandomize=True)
-@given(st.lists(st.floats(-1e6, 1e6), min_size=6, max_size=6), st.floats(-3.14, 3.14), st.floats(0, 5))
-def test_a_setpoint_keeps_to_its_travel_and_speed(arm_check, wanted, previous, seconds):
-    arm_check.note(np.full(6, previous), 0.0)
-    ctrl = arm_check.bounded(np.array(wanted), seconds)
-    assert (np.abs(ctrl) <= [6.2832, 6.2832, 3.1416, 6.2832, 6.2832, 6.2832]).all()
-    assert np.abs(ctrl - previous).max() <= 0.5 * 3.1416 * min(seconds, 0.1) + 1e-8
-
-
-def test_a_good_command_passes_unchanged_and_one_that_is_not_finite_is_refused(arm_check):
-    arm_check.note(np.zeros(6), 0.0)
-    assert arm_check.bounded(np.full(6, 0.015), PERIOD).tolist() == [0.015] * 6
-    for bad in (math.nan, math.inf):
-        with pytest.raises(UnsafeCommandError, match="not finite"):
-            arm_check.bounded(np.array([0, 0, bad, 0, 0, 0]), PERIOD)
 
 
 @pytest.mark.parametrize(
@@ -74,18 +50,17 @@ def test_a_walking_person_counts_only_if_the_robot_moves_into_them(person, speed
 
 
 def test_the_stop_after_a_refusal_ends_short_of_the_obstacle():
-    rig = Rig(load_task("mobile_base"))
-    task, check, plant = rig.task, LastCheck(rig.task, PERIOD), rig.plant
-    plant.data.qpos[:2] = -0.5, 0.15
+    rig = Rig(load_task("mobile_base"), start=lambda rig: np.copyto(rig.plant.data.qpos[:2], [-0.5, 0.15]))
+    check, commander, plant = LastCheck(rig.task, PERIOD), Commander(rig.task, rig.state, PERIOD), rig.plant
     with pytest.raises(UnsafeCommandError):  # noqa: PT012
         while plant.time < 5:
             now = plant.data.time
             check.look_ahead(steady_plan([12, 12], now), now, plant.data, lambda _: None)
-            check.note(ctrl := check.bounded(np.full(2, min(25 * now, 12.0)), now), now)
-            rig.send(ctrl)
-    stop = Stop(task, rig.state, PERIOD)
+            rig.receive(commander.move(Command(np.full(2, min(25 * now, 12.0)))))
+            rig.advance()
     for _ in range(100):
-        rig.send(stop.ctrl())
+        rig.receive(commander.stop())
+        rig.advance()
         assert plant.data.qpos[0] < SHELL_AT_PILLAR
     assert plant.data.qpos[0] > SHELL_AT_PILLAR - 0.6
 
@@ -103,17 +78,20 @@ def test_a_joint_may_not_pass_its_travel_or_its_speed():
 @pytest.mark.parametrize(
     ("name", "overrides", "fault"),
     [
-        ("arm_reach", {}, "stuck_after"),
-        ("arm_reach", EFFORT, "stuck_after"),
-        ("arm_reach", VELOCITY, "deaf_after"),
-        ("mobile_base", {}, "stuck_after"),
+        ("arm_reach", {}, "stuck"),
+        ("arm_reach", EFFORT, "stuck"),
+        ("arm_reach", VELOCITY, "deaf"),
+        ("mobile_base", {}, "stuck"),
     ],
 )
 def test_a_robot_that_stops_following_is_noticed(name, overrides, fault):
     # A command that is held shows only once the plan has turned away from it.
-    outcome = run_checked(Rig(load_task(name, overrides), **ROUGH), 2, steps=600, **{fault: 0.4})
-    assert "not following" in outcome.reason
-    assert outcome.time > 0.4
+    loop = Loop(Rig(load_task(name, overrides), **ROUGH))
+    loop.run(0.4)
+    assert not loop.reason
+    setattr(loop.rig, fault, True)
+    loop.run_until_stopped(1.6)
+    assert "not following" in loop.reason
 
 
 @pytest.mark.parametrize(
@@ -126,4 +104,6 @@ def test_a_robot_that_stops_following_is_noticed(name, overrides, fault):
     ],
 )
 def test_a_slow_late_heavy_or_pushing_robot_raises_no_alarm(name, overrides, plant):
-    assert not run_checked(Rig(load_task(name, overrides), **plant), 2.5, steps=600).reason
+    loop = Loop(Rig(load_task(name, overrides), **plant), guarded=name == "arm_reach")
+    loop.run_until_stopped(2.5)
+    assert not loop.reason

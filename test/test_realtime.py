@@ -8,7 +8,8 @@ import pytest
 
 from pmda_ros import Controller, load_task
 from pmda_ros.control.clocks import Clock
-from pmda_ros.control.realtime import Budget, LoopSettings, RealTimeLoop
+from pmda_ros.control.control_loop import Budget, ControlLoop, LoopSettings
+from pmda_ros.control.realtime import LoopThreads
 from pmda_ros.control.state import RobotState
 from pmda_ros.control.supervisor import Mode
 
@@ -31,6 +32,9 @@ class Recorder:
     def hindrance(self):
         return None
 
+    def take_over(self):
+        return None
+
     def arm(self):
         pass
 
@@ -51,8 +55,8 @@ def start():
 
         controller.plan, state = plan, RobotState(task, Clock(), timeout=10)
         state.update(["slider", "hinge"], [0.0, 3.0], [0.0, 0.0], stamp=time.time() - age)
-        loop = RealTimeLoop(task, controller, state, Budget(0.005), LoopSettings(0.01, following_timeout), route, print)
-        resources.callback(loop.close)
+        loop = ControlLoop(task, controller, state, Budget(0.005), LoopSettings(0.01, following_timeout), route, print)
+        resources.callback(LoopThreads(loop, task.spec.period, 0.01).close)
         resources.callback(route.may_search.set)
         return loop, route, state
 
@@ -97,5 +101,5 @@ def test_a_plan_that_runs_out_is_followed_by_the_stop(start):
 
 def test_a_robot_that_never_moves_is_stopped(start):
     loop, route, state = start(following_timeout=0.6)
-    wait_for(lambda: loop.status.mode is Mode.STOPPED, lambda: state.update(["slider", "hinge"], [1, 3], [0, 0], 0))
+    wait_for(lambda: loop.status.mode is Mode.STOPPED, lambda: state.update(["slider", "hinge"], [0, 3], [0, 0], 0))
     assert_stopped(loop, route, "not following")

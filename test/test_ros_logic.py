@@ -10,10 +10,10 @@ import pytest
 
 from pmda_ros import load_task
 from pmda_ros.control.clocks import LONGEST_EXTRAPOLATION, Clock, SimulatedClock
+from pmda_ros.control.commander import Commander
 from pmda_ros.control.commands import CommandHistory, CommandMap
 from pmda_ros.control.plant import Plant, PlantSettings
 from pmda_ros.control.state import RobotState
-from pmda_ros.control.stop import Stop
 from pmda_ros.errors import InputError
 from pmda_ros.ros.domain import private_domain
 from pmda_ros.ros.planner_setup import PlannerSetup
@@ -52,8 +52,8 @@ def test_a_robot_that_carries_its_own_weight_is_not_sent_it_again(task, compensa
     task.path.with_suffix(".xml").write_text(SLIDERS.replace('"0 0 0"', '"0 0 -10"').replace('"-1 1"', '"-9 9"'))
     setup = PlannerSetup.from_parameters({"task": str(task.path), "robot.gravity_compensated": compensated})
     state = RobotState(setup.task, Clock(), timeout=10)
-    state.update(["a", "b"], [0, 0], [0, 0], stamp=0)
-    command = setup.commands.to_command(Stop(setup.task, state, 0.01).ctrl())
+    state.update(["a", "b"], [1, 1], [0, 0], stamp=0)
+    command = setup.commands.to_command(Commander(setup.task, state, 0.01).stop().ctrl)
     assert command == pytest.approx([force, force])
     plant = Plant(setup.task, PlantSettings())
     plant.command(command)

@@ -99,7 +99,7 @@ def test_a_continuous_joint_is_unwrapped(task, steps, lowest):
     stream = Stream(task)
     for tick, angle in enumerate(np.cumsum([1, *steps]), 1):
         wrapped = (angle - lowest) % math.tau + lowest
-        data = stream.send(tick / 100, {"spin": wrapped, "bend": wrapped})
+        data = stream.send(tick / 10, {"spin": wrapped, "bend": wrapped})
         assert data.qpos[1:3] == pytest.approx([angle, wrapped])
 
 
@@ -112,8 +112,8 @@ def test_a_joint_that_counts_its_turns_is_believed_after_a_gap(task):
 def test_a_late_message_is_dropped_but_a_clock_that_was_set_back_is_followed(task):
     stream = Stream(task)
     stream.send(5, {"x": 1}, [0], skew=1000)
-    assert stream.send(5.01, {"x": 2}, [0], skew=999.9).qpos[0] == 1
-    assert stream.send(5.02, {"x": 3}, [0], skew=500).qpos[0] == 3
+    assert stream.send(5.01, {"x": 1.01}, [0], skew=999.9).qpos[0] == 1
+    assert stream.send(5.02, {"x": 1.02}, [0], skew=500).qpos[0] == 1.02
 
 
 def test_a_position_that_is_not_finite_is_a_fault_until_a_finite_one_comes(task):

@@ -149,7 +149,12 @@ def test_a_jump_is_named_and_time_does_not_make_it_right(quantity, fault, cause)
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [(Driver.degrees, "degrees"), (shifted(2, -math.tau), "0 to 2π"), (shifted(2, 1.75), "outside its range of -3.1416 to 3.1416")]
+    ("fault", "cause"),
+    [
+        (Driver.degrees, "degrees"),
+        (shifted(2, -math.tau), "0 to 2π"),
+        (shifted(2, 1.75), "outside its range of -3.1416 to 3.1416"),
+    ],
 )
 def test_a_joint_that_is_out_of_range_from_the_start_is_never_commanded(fault, cause):
     loop, rig = arm("position", await_start=False, start=lambda rig: setattr(rig.driver, "fault", fault))

@@ -42,18 +42,18 @@ def drill_row(quantity: str, fault: str, repeats: int, log: str) -> Row:
 def run(session: Session) -> Iterator[Table]:
     require_ros()
     from pmda_ros.ros.guard_drills import FAULTS
+    from pmda_ros.ros.guard_rig import ROBOTS
 
     faults, repeats = (QUICK_FAULTS, 1) if session.quick else (FAULTS, REPEATS)
     shared = {"repeats": repeats, "log": str(session.folder / LOG)}
     defaults = PlannerNodeSettings(task="any")
     allowed = defaults.state_timeout + MARGIN
-    for quantity in ("position",) if session.quick else ("position", "effort"):
+    for quantity in ("position",) if session.quick else ROBOTS:
         columns = ("fault", "stop, ms", f"within {1000 * allowed:.0f} ms", "speed, m/s", "travel, mm", "stays stopped")
         table = Table(*columns, title=f"arm_reach on {quantity} commands, through the guard: the worst of each fault")
         table.caption = (
             "Times count from the last sound state, or the signal. Ignored commands count as detectable after "
-            f"following_timeout, {defaults.following_timeout:g} s. Speed and travel are the tool's, from the fault on. "
-            "A killed guard's row is the time of its restart, with no watchdog or holding controller at work."
+            f"following_timeout, {defaults.following_timeout:g} s. Speed and travel are the tool's, from the fault on."
         )
         jobs = [{"quantity": quantity, "fault": fault, **shared} for fault in faults]
         for row in session.timed_rows(drill_row, jobs, quantity):

@@ -123,7 +123,7 @@ class Commander:
         if not self.moving and elapsed > self._usual + HALTING_GAP:
             self.gate.velocity[:] = 0.0
         seconds = min(elapsed if interval is None else interval, longest)
-        self._usual = max(self._usual + ADAPTATION * (seconds - self._usual), self._period)
+        self._usual = max(self._usual + ADAPTATION * (min(elapsed, longest) - self._usual), self._period)
         return seconds
 
     def _note(self, command: Command) -> Command:

@@ -13,10 +13,13 @@ import numpy as np
 
 from pmda_ros.ros.guard_rig import AT_REST, BRISK, Rig, Sent
 from pmda_ros.ros.onlooker import PATIENCE, open_onlooker
+from pmda_ros.ros.reading_faults import Driver, ReadingFault
 
 IGNORING_SECONDS = 5.0
+FROZEN_SECONDS = 1.0  # long enough that the stop cannot have come from the frozen node
 SETTLING_SECONDS = 3.0  # the longest wait for the arm to rest
-AFTERMATH = 30  # commands that are watched once the cause has gone
+QUIET_SECONDS = 0.2  # without a motion command, for the stop to count as sent
+AFTERMATH = 0.3  # seconds that are watched once the cause has gone
 SWITCH = "break_the_cost"
 BREAKABLE_COST = """\
 import ctypes
@@ -35,11 +38,11 @@ def cost(qpos, qvel, ctrl, sensordata, params):
 
 class Outcome(NamedTuple):
     reason: str  # the planner's if it is still there to give one, else the guard's
-    latency: float  # seconds from the fault to the first command after the last motion command
+    latency: float  # seconds from the fault to the first command that is no motion, or to the last motion if none is
     speed: float  # of the tool at the fault, m/s
     travel: float  # of the tool, from the fault to the end
     at_rest: bool
-    late_motions: int  # motion commands after the first stop
+    late_motions: int  # motion commands once the cause has gone
     stops: list[Sent]
 
 
@@ -75,24 +78,25 @@ class Drill(Rig):
     def run(self, fault: str) -> Outcome:
         self.get_moving()
         before, earlier = self.tool(), self.plant.time
-        self.more(self.commands, 3)
-        start, first = self.tool(), len(self.commands)
+        self.wait_for(lambda: sum(self.motions()[-3:]) == 3 and self.plant.time > earlier + 0.03)
+        start = self.tool()
         speed = float(np.linalg.norm(start - before)) / (self.plant.time - earlier)
         with FAULTS[fault](self) as began:
-            self.wait_for(lambda: len(self.commands) > first + 10 and not any(self.motions()[-10:]))
-        self.more(self.commands, AFTERMATH)
+            self.wait_for(lambda: time.time() - max(began, self.commands[self._last_motion()].time) > QUIET_SECONDS)
+        gone = len(self.commands)
+        self.wait(AFTERMATH)
         give_up = time.monotonic() + SETTLING_SECONDS
         self.wait_for(lambda: self.speed() < AT_REST or time.monotonic() > give_up)
         if self.planner.poll() is None:
             reason = self.more(self.reports, 2)[-1]["message"]
         else:
             reason = self.wait_for_guard("stopped")
-        motions = self.motions()
-        stop = len(motions) - motions[::-1].index(True)
-        late = sum(motions[motions.index(False, first) :])
-        travel = float(np.linalg.norm(self.tool() - start))
-        latency = self.commands[stop].time - began
+        stop, travel = self._last_motion() + 1, float(np.linalg.norm(self.tool() - start))
+        latency, late = self.commands[min(stop, len(self.commands) - 1)].time - began, sum(self.motions()[gone:])
         return Outcome(reason, latency, speed, travel, self.speed() < AT_REST, late, self.commands[stop:])
+
+    def _last_motion(self) -> int:
+        return max(np.flatnonzero(self.motions()), default=0)
 
 
 # Each fault yields the time from which it could be noticed, and takes its cause away afterwards.
@@ -106,10 +110,10 @@ def _silent(publishers: set[int], drill: Drill) -> Iterator[float]:
 
 
 @contextmanager
-def _nan_state(drill: Drill) -> Iterator[float]:
-    drill.not_finite = True
-    yield time.time()
-    drill.not_finite = False
+def _misreading(fault: ReadingFault, drill: Drill) -> Iterator[float]:
+    drill.driver.fault = fault
+    yield drill.state_sent
+    drill.driver.fault = None
 
 
 @contextmanager
@@ -136,35 +140,44 @@ def _ended(number: signal.Signals, drill: Drill) -> Iterator[float]:
 
 
 @contextmanager
-def _frozen(drill: Drill) -> Iterator[float]:
-    began = time.time()
-    drill.planner.send_signal(signal.SIGSTOP)
+def _frozen(node: str, drill: Drill) -> Iterator[float]:
+    began, process = time.time(), getattr(drill, node)
+    process.send_signal(signal.SIGSTOP)
     try:
         yield began
+        drill.wait(FROZEN_SECONDS)
     finally:
-        drill.planner.send_signal(signal.SIGCONT)
+        process.send_signal(signal.SIGCONT)
 
 
 @contextmanager
 def _guard_killed(drill: Drill) -> Iterator[float]:
     began = time.time()
     drill.guard.kill()
-    drill.guard.wait()
-    drill.start_guard()  # as the launch file does
     yield began
+    drill.wait_for(lambda: drill.guard.poll() is not None)
+    drill.start_guard()  # as the launch file does
+    drill.wait_for_guard("stopped")
 
 
 FAULTS: dict[str, Callable[[Drill], Any]] = {
     "state goes silent": partial(_silent, {0, 1}),
     "one publisher of two goes silent": partial(_silent, {1}),
-    "NaN in the state": _nan_state,
+    "NaN in the state": partial(_misreading, Driver.not_finite),
+    "zeros in the state": partial(_misreading, Driver.zeros),
+    "state in degrees": partial(_misreading, Driver.degrees),
+    "state in 0 to 2π": partial(_misreading, Driver.wrapped),
+    "last state repeated": partial(_misreading, Driver.repeated),
+    "last state repeated with new stamps": partial(_misreading, Driver.restamped),
+    "state 0.4 s late": partial(_misreading, Driver.late),
     "cost function returns NaN": _nan_cost,
     "robot ignores commands for 5 s": _ignoring,
-    "SIGSTOP, then SIGCONT": _frozen,
+    "SIGSTOP, then SIGCONT": partial(_frozen, "planner"),
     "Ctrl-C": partial(_ended, signal.SIGINT),
     "SIGTERM": partial(_ended, signal.SIGTERM),
     "SIGKILL": partial(_ended, signal.SIGKILL),
     "SIGKILL of the guard": _guard_killed,
+    "SIGSTOP of the guard, then SIGCONT": partial(_frozen, "guard"),
 }
 
 

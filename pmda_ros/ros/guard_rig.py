@@ -12,6 +12,7 @@ from pmda_ros.control.guard_orders import Order
 from pmda_ros.control.plant import Plant, PlantSettings
 from pmda_ros.ros.guard_link import ORDER_TOPIC
 from pmda_ros.ros.onlooker import DEPTH, Onlooker
+from pmda_ros.ros.reading_faults import Driver, JointReading
 from pmda_ros.ros.settings import PLANNER_NODE
 from pmda_ros.ros.topics import OUTPUT_QOS, STATE_TOPIC, command_topic, to_doubles, to_stamp
 from pmda_ros.tasks.task import load_task
@@ -19,6 +20,7 @@ from pmda_ros.tasks.task import load_task
 TASK = "arm_reach"
 ROBOTS: dict[str, dict[str, Any]] = {
     "position": {},
+    "velocity": {"robot.command": "velocity"},
     "effort": {"robot.command": "effort", "robot.gravity_compensated": False, "robot.drive_watchdog": 1.0},
 }
 GOALS = np.array([[0.45, -0.3, 0.35], [-0.2, -0.5, 0.35]])  # the way between them is clear of the post
@@ -41,7 +43,7 @@ class Rig(Onlooker):
         self.plant = Plant(self.task, PlantSettings())
         self.commands: list[Sent] = []  # as the controller got them
         self.silent: set[int] = set()  # the publishers that send nothing
-        self.not_finite = self.ignoring = False
+        self.driver, self.ignoring = Driver(), False
         self.state_sent = 0.0  # wall clock, of the last sound and complete state
         self.states_sent = 0
         self._motions: list[Sent] = []  # the planner's motion commands, on their way to the guard
@@ -109,13 +111,12 @@ class Rig(Onlooker):
     def _publish_state(self) -> None:
         self._advance()
         measured, now = self.plant.measure(), time.time()
-        if self.not_finite:
-            measured.positions[0] = np.nan
-        elif not self.silent:
+        reading = self.driver.report(JointReading(now, measured.positions, measured.velocities))
+        if not (self.silent or self.driver.fault):
             self.state_sent, self.states_sent = now, self.states_sent + 1
         for index, (state, share) in enumerate(zip(self._states, self._shares, strict=True)):
             if index not in self.silent:
-                state.header.stamp = to_stamp(now)
-                state.position = to_doubles(measured.positions[share])
-                state.velocity = to_doubles(measured.velocities[share])
+                state.header.stamp = to_stamp(reading.stamp)
+                state.position = to_doubles(reading.positions[share])
+                state.velocity = to_doubles(reading.velocities[share])
                 self._publishers[index].publish(state)

@@ -19,11 +19,14 @@ class JointReading(NamedTuple):
     velocities: Vector
 
 
+ReadingFault = Callable[["Driver", JointReading], JointReading]
+
+
 class Driver:
     """Turns true readings into those that it publishes: the same ones, until `fault` is set."""
 
     def __init__(self) -> None:
-        self.fault: Callable[[Driver, JointReading], JointReading] | None = None
+        self.fault: ReadingFault | None = None
         self.last_sound: JointReading | None = None
         self._recent: deque[JointReading] = deque(maxlen=MOST_KEPT)
 
@@ -42,6 +45,9 @@ class Driver:
 
     def late(self, true: JointReading) -> JointReading:
         return next((each for each in reversed(self._recent) if each.stamp <= true.stamp - DELAY), self._recent[0])
+
+    def not_finite(self, true: JointReading) -> JointReading:
+        return true._replace(positions=np.r_[math.nan, true.positions[1:]])
 
     def zeros(self, true: JointReading) -> JointReading:
         return JointReading(true.stamp, np.zeros(len(true.positions)), np.zeros(len(true.velocities)))
