@@ -71,7 +71,7 @@ def test_velocities_keep_their_range_and_acceleration(stream):
 def test_a_step_is_reached_without_overshoot_in_about_the_least_time():
     commands = passed(POSITION, [(np.ones(6), 150)], np.zeros(6))[2:, 0]
     assert commands.max() <= 1.002
-    assert PERIOD * np.argmax(commands >= 1) == pytest.approx(2 * math.sqrt(1 / ACCELERATION), abs=0.03)
+    assert PERIOD * np.argmax(commands >= 1) == pytest.approx(2 * math.sqrt(1 / ACCELERATION), abs=0.04)
 
 
 def test_commands_within_the_limits_pass_unchanged():

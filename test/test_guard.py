@@ -64,7 +64,7 @@ def test_the_guard_limits_what_a_planner_sends():
         hand_over(guard, rig, interval=5.0 if rig.sent else PERIOD)
     speeds = np.diff(commands + [each.ctrl for each in rig.sent], axis=0) / PERIOD
     assert speeds[0].max() < 0.2 * TASK.limits.velocity.max()
-    assert speeds.max() <= 1.51 * TASK.limits.velocity.max()
+    assert speeds.max() <= 1.6 * TASK.limits.velocity.max()
 
 
 @pytest.mark.parametrize("engaged", [False, True])

@@ -95,7 +95,7 @@ class Stop:
         data, before = self.data, self.data.qpos.copy()
         self._state.write(data)
         confirmed = self._state.joint_motions(self._joints).confirmed_velocity
-        if math.dist(data.qvel[self._dofs], confirmed) > UNCONFIRMED_SHARE * np.linalg.norm(confirmed):
+        if np.linalg.norm(data.qvel[self._dofs] - confirmed) > UNCONFIRMED_SHARE * np.linalg.norm(confirmed):
             data.qvel[self._dofs] = confirmed
         data.time -= max(self._state.possible_delay(), self._state.frozen_seconds())
         self._reckoning_until = None

@@ -53,7 +53,7 @@ class Drill(Rig):
         source.write_text(BREAKABLE_COST.format(switch=str(self.switch)), "utf-8")
         options["costs.breakable"] = json.dumps({"function": f"{source}:cost"})
         super().__init__(context, folder, *arguments, state_rate=100, publishers=2, await_start=True, **options)
-        self.watch_orders()
+        self.watch_heartbeat()
 
     def get_moving(self) -> None:
         """Do as a user would: restart a planner that has ended, resume it, and send a goal."""
@@ -78,7 +78,7 @@ class Drill(Rig):
     def run(self, fault: str) -> Outcome:
         self.get_moving()
         before, earlier = self.tool(), self.plant.time
-        self.wait_for(lambda: sum(self.motions()[-3:]) == 3 and self.plant.time > earlier + 0.03)
+        self.more(self.commands, 3)
         start = self.tool()
         speed = float(np.linalg.norm(start - before)) / (self.plant.time - earlier)
         with FAULTS[fault](self) as began:
@@ -96,7 +96,7 @@ class Drill(Rig):
         return Outcome(reason, latency, speed, travel, self.speed() < AT_REST, late, self.commands[stop:])
 
     def _last_motion(self) -> int:
-        return max(np.flatnonzero(self.motions()), default=0)
+        return int(max(np.flatnonzero(self.motions()), default=0))
 
 
 # Each fault yields the time from which it could be noticed, and takes its cause away afterwards.

@@ -7,7 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock as RosClock
 from rclpy.clock import ClockType
 from rclpy.node import Node
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from pmda_ros.control.commands import Command, CommandMap
 from pmda_ros.control.frames import Frames
@@ -36,6 +36,7 @@ from pmda_ros.ros.topics import INPUT_QOS, OUTPUT_QOS, command_topic, to_doubles
 REPORT_PERIOD = 0.1  # seconds
 ALARM_PERIOD = 4.0  # seconds to the first alarm, and between repeats; DDS discovery can take 3
 ALARM = "it was restarted and cannot stop the robot, which may still be moving: use the emergency stop"
+MOTION = [MultiArrayDimension(label="motion")]  # marks the heartbeat that goes with a motion command
 
 
 class GuardNode(Node):
@@ -99,7 +100,7 @@ class GuardNode(Node):
             self._output.send(command)
             self._owes_stop = self._alarmed = False
             self._last_sent.data = to_doubles(command.ctrl)
-            self._beat()
+            self._beat(MOTION if command.ahead else [])
 
     def _objection(self) -> str:
         """Return why nothing may be sent, not even a stop."""
@@ -109,8 +110,8 @@ class GuardNode(Node):
     def _refusing(self) -> bool:
         return bool(self._check.refused or self._arbitration.rival)
 
-    def _beat(self) -> None:
-        self._beaten = time.monotonic()
+    def _beat(self, label: list[MultiArrayDimension]) -> None:
+        self._beaten, self._last_sent.layout.dim = time.monotonic(), label
         self._heartbeat.publish(self._last_sent)
 
     def _raise_alarm(self) -> None:
@@ -128,7 +129,7 @@ class GuardNode(Node):
         # Until a new guard can send the stop, it leaves that to the planner.
         able = self._refusing() or not (self._objection() or self._owes_stop or guard.ticket == NO_TICKET)
         if able and time.monotonic() - self._beaten > guard.period:
-            self._beat()
+            self._beat([])
         if (news := (self._describe()[1], guard.ticket)) != self._announced:
             if news[0] != self._announced[0] and not self._alarmed:
                 self.get_logger().info(news[0])

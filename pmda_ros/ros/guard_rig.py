@@ -8,9 +8,8 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from pmda_ros.control.guard_orders import Order
 from pmda_ros.control.plant import Plant, PlantSettings
-from pmda_ros.ros.guard_link import ORDER_TOPIC
+from pmda_ros.ros.guard_link import HEARTBEAT_TOPIC
 from pmda_ros.ros.onlooker import DEPTH, Onlooker
 from pmda_ros.ros.reading_faults import Driver, JointReading
 from pmda_ros.ros.settings import PLANNER_NODE
@@ -46,7 +45,7 @@ class Rig(Onlooker):
         self.driver, self.ignoring = Driver(), False
         self.state_sent = 0.0  # wall clock, of the last sound and complete state
         self.states_sent = 0
-        self._motions: list[Sent] = []  # the planner's motion commands, on their way to the guard
+        self._motions: list[tuple[float, ...]] = []  # the commands that the guard has relayed from the planner
         self._advanced_at = time.monotonic()
         self._shares = np.array_split(np.arange(len(self.plant.joints)), publishers)
         self._publishers = [self.node.create_publisher(JointState, STATE_TOPIC, OUTPUT_QOS) for _ in self._shares]
@@ -76,12 +75,12 @@ class Rig(Onlooker):
         goal = GOALS[np.linalg.norm(GOALS - self.tool(), axis=1).argmax()]
         self.send_goal(self.task.spec.robot.world_frame, goal.tolist())
 
-    def watch_orders(self) -> None:
-        self.node.create_subscription(Float64MultiArray, ORDER_TOPIC, self._take_order, DEPTH)
+    def watch_heartbeat(self) -> None:
+        self.node.create_subscription(Float64MultiArray, HEARTBEAT_TOPIC, self._take_heartbeat, DEPTH)
 
     def motions(self) -> list[bool]:
         """Tell, for each command, whether it is a motion command of the planner's. A stop may repeat the last one."""
-        unused, verdicts = Counter(motion.values for motion in self._motions), []
+        unused, verdicts = Counter(self._motions), []
         for command in self.commands:
             verdicts.append(unused[command.values] > 0)
             unused[command.values] -= 1
@@ -103,10 +102,9 @@ class Rig(Onlooker):
         self.commands.append(Sent(info["source_timestamp"] * 1e-9, tuple(message.data)))
         self.plant.command(message.data)
 
-    def _take_order(self, message: Float64MultiArray) -> None:
-        order = Order.unpack(message.data, self.task.model.nu)
-        if order.motion():
-            self._motions.append(Sent(order.sent, tuple(self.plant.commands.to_command(order.rows[0]).tolist())))
+    def _take_heartbeat(self, message: Float64MultiArray) -> None:
+        if message.layout.dim:
+            self._motions.append(tuple(self.plant.commands.to_command(np.array(message.data)).tolist()))
 
     def _publish_state(self) -> None:
         self._advance()
