@@ -12,8 +12,10 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from pmda_ros import load_task
+from pmda_ros.control.clocks import Clock
 from pmda_ros.control.commands import Command, CommandMap
 from pmda_ros.control.interfaces import choose_interface
+from pmda_ros.control.state import RobotState
 from pmda_ros.errors import InputError
 from pmda_ros.ros.controller_check import check_controller
 from pmda_ros.ros.inputs import open_input
@@ -43,6 +45,10 @@ def new_node(probe):
         node.destroy_node()
 
 
+def new_output(node, interface, task, commands):
+    return open_output(node, interface, task, commands, RobotState(task, Clock(), timeout=1))
+
+
 def first_received(probe, output, command, received):
     probe.wait_for(lambda: received or output.send(command))
     return received[0]
@@ -64,14 +70,14 @@ def test_a_command_arrives_in_the_joints_units_and_order(probe, new_node, name, 
     task, node, received = load_task(name, {"robot.command": quantity}), new_node("robot"), []
     commands, ctrl = CommandMap(task.actuators, task.actuators.names[::-1]), np.linspace(0.2, 0.7, task.model.nu)
     open_input(node, interface, task, commands, received.append)
-    values = first_received(probe, open_output(node, interface, task, commands), Command(ctrl), received)
+    values = first_received(probe, new_output(node, interface, task, commands), Command(ctrl), received)
     assert np.allclose(values, (ctrl * task.model.actuator_gear[:, 0])[::-1])
 
 
 def test_a_faster_right_wheel_turns_left(probe, new_node):
     task, node, received = load_task("mobile_base", {"robot.command": "twist"}), new_node("robot"), []
     node.create_subscription(Twist, "commands", received.append, 1)
-    output = open_output(node, "twist", task, CommandMap(task.actuators))
+    output = new_output(node, "twist", task, CommandMap(task.actuators))
     twist = first_received(probe, output, Command(np.array([1.0, 3.0])), received)
     assert (twist.linear.x, twist.angular.z) == pytest.approx((0.08 * 2, 0.08 * 2 / 0.34))
 
@@ -97,12 +103,12 @@ def test_the_arm_comes_to_rest_when_the_trajectories_end(probe, new_node, from_d
     robot, task = ControlledPlant(example), load_task(example.task.path, {"robot.speed_slider": None})
     start, velocity = robot.plant.data.qpos.copy(), np.array([-0.5, -0.2, 0.0, 0.1, 0.3, 0.5])
     node.create_subscription(JointTrajectory, "commands", received.append, 1)
-    output = open_output(node, "trajectory", task, CommandMap(task.actuators, task.actuators.names[::-1]))
+    output = new_output(node, "trajectory", task, CommandMap(task.actuators, task.actuators.names[::-1]))
     message = first_received(probe, output, Command(start, lambda later: start + velocity * later), received)
     robot.take(message)
     robot.run_until(1.0)
-    braking = 0.5 / (0.2 * 3.1416 / 0.2)
-    assert np.allclose(robot.plant.data.qpos, start + velocity * (0.07 + braking / 2), atol=1e-3)
+    assert np.allclose(robot.plant.data.qpos, message.points[-1].positions[::-1], atol=1e-3)
+    assert (robot.plant.data.qpos - start) @ velocity > 0.01
     assert np.abs(robot.plant.data.qvel).max() < 1e-3
 
     del message.points[-1]

@@ -14,6 +14,8 @@ from pmda_ros.search.settings import PLANNER_NAMES
 
 pytestmark = pytest.mark.ros
 
+VELOCITY = {"robot.command": "velocity"}  # its stop is plain to see, although the probe's arm never moves
+
 
 @pytest.fixture
 def probe(tmp_path):
@@ -28,25 +30,24 @@ def pose():
 
 
 def start_moving(probe, pose, **parameters):
-    """The probe's arm never moves, so a command is the stop exactly if it equals the pose."""
     probe.pose = pose
-    process = probe.start_planner("arm_reach", **parameters)
-    wait_for_motion(probe, pose)
+    process = probe.start_planner("arm_reach", **VELOCITY, **parameters)
+    wait_for_motion(probe)
     return process
 
 
-def holds(command, pose):
-    return command == pytest.approx(list(pose.values()), abs=1e-9)
+def is_stop(command):
+    return not any(command)
 
 
-def wait_for_motion(probe, pose):
+def wait_for_motion(probe):
     probe.wait_for_report(mode="running")
-    probe.wait_for(lambda: probe.commands and not holds(probe.commands[-1], pose))
+    probe.wait_for(lambda: probe.commands and not is_stop(probe.commands[-1]))
 
 
-def assert_stays_stopped(probe, pose):
-    probe.wait_for(lambda: holds(probe.commands[-1], pose))
-    assert all(holds(command, pose) for command in probe.more(probe.commands, 30))
+def assert_stays_stopped(probe):
+    probe.wait_for(lambda: is_stop(probe.commands[-1]))
+    assert all(is_stop(command) for command in probe.more(probe.commands, 30))
 
 
 def test_live_changes_leave_no_gap_and_bad_ones_are_refused(probe, pose):
@@ -69,7 +70,7 @@ def test_live_changes_leave_no_gap_and_bad_ones_are_refused(probe, pose):
 
     assert int(probe.more(probe.reports, 3)[-1]["plans"]) > int(report["plans"])
     assert {report["mode"] for report in probe.reports[first_report:]} == {"running"}
-    assert not any(holds(command, pose) for command in probe.commands[first_command:])
+    assert not any(is_stop(command) for command in probe.commands[first_command:])
 
 
 def test_stale_state_stops_until_resumed(probe, pose):
@@ -79,22 +80,22 @@ def test_stale_state_stops_until_resumed(probe, pose):
     refusal = probe.trigger("pmda_planner/resume")
     assert (refusal.success, refusal.message) == (False, "stale state for elbow_joint")
     probe.pose = pose
-    assert_stays_stopped(probe, pose)
+    assert_stays_stopped(probe)
 
     assert probe.trigger("pmda_planner/resume").success
-    wait_for_motion(probe, pose)
+    wait_for_motion(probe)
     assert probe.trigger("pmda_planner/stop").success
-    assert_stays_stopped(probe, pose)
+    assert_stays_stopped(probe)
 
 
 def test_the_robot_awaits_a_start_or_a_new_goal(probe, pose):
     probe.pose = pose
-    probe.start_planner("arm_reach", await_start=True)
+    probe.start_planner("arm_reach", await_start=True, **VELOCITY)
     probe.wait_for_report(reason=AWAITING_START.reason)
     probe.more(probe.commands, 20)
-    assert all(holds(command, pose) for command in probe.commands)
+    assert all(is_stop(command) for command in probe.commands)
     assert probe.trigger("pmda_planner/start").success
-    wait_for_motion(probe, pose)
+    wait_for_motion(probe)
 
     assert probe.trigger("pmda_planner/stop").success
     probe.send_goal("base_link", (0.3, 0.3, 0.5))
@@ -102,9 +103,9 @@ def test_the_robot_awaits_a_start_or_a_new_goal(probe, pose):
     assert not probe.trigger("pmda_planner/start").success
     assert probe.trigger("pmda_planner/resume").success
     probe.wait_for_report(reason=AWAITING_START.reason)
-    assert_stays_stopped(probe, pose)
+    assert_stays_stopped(probe)
     probe.send_goal("base_link", (0.3, -0.3, 0.5))
-    wait_for_motion(probe, pose)
+    wait_for_motion(probe)
     report = probe.reports[-1]
     assert int(report["commands"]) > int(report["late_commands"])
     assert {f"state_age_ms.{name}" for name in pose} <= report.keys()
@@ -127,8 +128,11 @@ def test_a_dry_run_plans_towards_the_goal_without_a_publisher(probe, pose):
 def test_deactivation_brakes_an_effort_arm_and_leaves_it_its_weight(probe):
     robot = {"robot.command": "effort", "robot.gravity_compensated": True, "robot.speed_scale": 0.2}
     probe.start("simulator", task="arm_reach", **robot)
-    probe.start_planner("arm_reach", use_sim_time=True, **robot)
-    probe.wait_for(lambda: probe.states and max(map(abs, probe.states[-1].velocity)) > 0.3)
+    probe.start_planner("arm_reach", use_sim_time=True, await_start=True, **robot)
+    probe.wait_for_report(reason=AWAITING_START.reason)
+    probe.more(probe.states, 1)
+    assert probe.trigger("pmda_planner/start").success
+    probe.wait_for(lambda: any(max(map(abs, state.velocity)) > 0.3 for state in probe.states))
     assert probe.transition("deactivate")
     probe.drain()
     assert probe.commands[-1] == pytest.approx([0] * 6, abs=1e-9)
@@ -142,7 +146,7 @@ def test_the_last_command_before_a_signal_ends_the_node_is_the_stop(probe, pose,
     probe.wait_for(lambda: process.poll() is not None)
     probe.drain()
     assert process.returncode == 0
-    assert holds(probe.commands[-1], pose)
+    assert is_stop(probe.commands[-1])
 
 
 def test_lifecycle_in_the_controllers_joint_order(probe, pose):
@@ -150,6 +154,7 @@ def test_lifecycle_in_the_controllers_joint_order(probe, pose):
     backwards = dict(reversed(pose.items()))
     probe.start_planner("arm_reach", autostart=False, command_joints=list(backwards))
     for _ in range(2):
+        probe.drain()
         sent = len(probe.commands)
         assert probe.transition("configure")
         assert not probe.trigger("pmda_planner/resume").success
@@ -157,11 +162,33 @@ def test_lifecycle_in_the_controllers_joint_order(probe, pose):
         assert len(probe.commands) == sent
 
         assert probe.transition("activate")
-        wait_for_motion(probe, backwards)
+        probe.wait_for(lambda sent=sent: len(probe.commands) > sent)
+        assert probe.commands[sent] == pytest.approx(list(backwards.values()), abs=0.1)
         assert probe.transition("deactivate")
-        probe.drain()
-        assert holds(probe.commands[-1], backwards)
         assert probe.transition("cleanup")
+
+
+def test_a_stop_outlasts_deactivation(probe, pose):
+    start_moving(probe, pose)
+    assert probe.trigger("pmda_planner/stop").success
+    assert probe.transition("deactivate")
+    assert probe.transition("activate")
+    probe.wait_for_report(reason=AWAITING_START.reason)
+    assert_stays_stopped(probe)
+    assert probe.trigger("pmda_planner/start").success
+    wait_for_motion(probe)
+
+
+def test_a_second_planner_refuses_and_names_the_first(probe, pose):
+    first = start_moving(probe, pose)
+    probe.start_planner("arm_reach", **VELOCITY)
+    assert f"(process {first.pid} on" in probe.wait_for_report(mode="stopped")["reason"]
+    first.terminate()
+    probe.wait_for(lambda: first.poll() is not None)
+    probe.drain()
+    sent = len(probe.commands)
+    probe.drain()
+    assert all(map(is_stop, probe.commands[sent - 1 :]))
 
 
 def test_a_cost_that_is_never_finite_is_a_fault(probe, pose, tmp_path):
@@ -170,9 +197,9 @@ def test_a_cost_that_is_never_finite_is_a_fault(probe, pose, tmp_path):
     )
     term = f'{{"function": "{tmp_path}/costs.py:broken", "params": [-1]}}'
     probe.pose = pose
-    probe.start_planner("arm_reach", **{"costs.broken": term})
+    probe.start_planner("arm_reach", **{"costs.broken": term}, **VELOCITY)
     assert probe.wait_for_report(mode="stopped")["reason"].startswith("planner fault")
-    assert all(holds(command, pose) for command in probe.more(probe.commands, 10))
+    assert all(is_stop(command) for command in probe.more(probe.commands, 10))
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,8 @@ def test_untidy_state_reaches_the_goal_and_its_faults_are_named(tmp_path, capfd)
         pose, rival = plant.data.qpos.copy(), driver.new_publisher()
         timer = probe.node.create_timer(0.05, lambda: rival.publish(JointState(name=[first], position=[-1.0])))
         assert f"two publishers claim {first}" in probe.wait_for_report(mode="stopped")["reason"]
-        assert probe.more(probe.commands, 20)[-1] == pytest.approx(pose, abs=0.05)
+        probe.more(probe.reports, 3)
+        assert probe.commands[-1] == pytest.approx(pose, abs=0.05)
 
         timer.cancel()
         probe.more(probe.reports, 20)
