@@ -143,7 +143,7 @@ def margin_violation(gaps: Gaps) -> float:
                 gap = mj_geomDistance(gaps.model, gaps.data, first, second, 4.0 * margin, 0)
                 violation += max(1.0 - gap / margin, 0.0) ** 2
             gaps.near[count], gaps.gap[pair], gaps.was_clear_until[pair] = pair, gap, clear_until[pair]
-            clear_until[pair] = travelled + gap - margin
+            clear_until[pair] = travelled + min(FAR, gap) - margin  # a jump back adds no more than FAR to the travel
             count += 1
     gaps.near_count = count
     return violation

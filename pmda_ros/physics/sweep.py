@@ -5,6 +5,7 @@ travelled; the rest by conservative advancement, which measures the gap wherever
 """
 
 import math
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -60,20 +61,30 @@ class Sweep(Record):
     intrusion: float  # sum of squares of the share of each margin's inner half that the step used up; more at speed
 
 
-def new_sweep(model: mujoco.MjModel, data: mujoco.MjData, gaps: Gaps) -> Sweep:
+class Linkage(NamedTuple):
+    """What a Sweep needs of a model's pose at qpos0."""
+
+    last_dof: Ints  # by geom
+    link: Vector  # by dof
+    offset: Vector  # by geom: of its centre from the anchor of its last dof
+
+
+def linkage_of(model: mujoco.MjModel) -> Linkage:
+    weld, rest = model.body_weldid[model.geom_bodyid], mujoco.MjData(model)
+    last_dof = np.where(model.body_dofnum[weld] > 0, model.body_dofadr[weld] + model.body_dofnum[weld] - 1, -1)
+    mujoco.mj_kinematics(model, rest)
+    anchors = np.vstack([rest.xanchor[model.dof_jntid], np.zeros(3)])
+    link = np.linalg.norm(anchors[:-1] - anchors[model.dof_parentid], axis=1)
+    return Linkage(last_dof, link, np.linalg.norm(rest.geom_xpos - anchors[last_dof], axis=1))
+
+
+def new_sweep(model: mujoco.MjModel, data: mujoco.MjData, gaps: Gaps, linkage: Linkage | None = None) -> Sweep:
+    """Within a deadline, pass the `linkage`: working it out takes a new mjData."""
+    last_dof, link, offset = linkage or linkage_of(model)
     joint, kinds = model.dof_jntid, mujoco.mjtJoint
     nth = np.arange(model.nv) - model.jnt_dofadr[joint]
     slides = (model.jnt_type[joint] == kinds.mjJNT_SLIDE) | ((model.jnt_type[joint] == kinds.mjJNT_FREE) & (nth < 3))
-    weld = model.body_weldid[model.geom_bodyid]
-    last_dof = np.where(model.body_dofnum[weld] > 0, model.body_dofadr[weld] + model.body_dofnum[weld] - 1, -1)
     radius = np.where(gaps.bound[:, 4] > 0, np.linalg.norm(gaps.bound[:, :3], axis=1), math.inf)
-    link, lever = np.zeros(model.nv), np.zeros(model.ngeom)
-    if len(gaps.forbidden):
-        rest = mujoco.MjData(model)
-        mujoco.mj_kinematics(model, rest)
-        anchors = np.vstack([rest.xanchor[joint], np.zeros(3)])
-        link = np.linalg.norm(anchors[:-1] - anchors[model.dof_parentid], axis=1)
-        lever = np.where(last_dof >= 0, np.linalg.norm(rest.geom_xpos - anchors[last_dof], axis=1) + radius, 0.0)
     return Sweep(
         gaps=gaps,
         mocap_pos=data.mocap_pos.reshape(-1),
@@ -87,7 +98,7 @@ def new_sweep(model: mujoco.MjModel, data: mujoco.MjData, gaps: Gaps) -> Sweep:
         last_dof=last_dof,
         mocap=model.body_mocapid[model.body_rootid[model.geom_bodyid]],
         radius=radius,
-        lever=lever,
+        lever=np.where(last_dof >= 0, offset + radius, 0.0),
         **{name: data.qpos.copy() for name in ("qpos_before", "qpos_after")},
         **{name: np.zeros(3 * model.nmocap) for name in ("mocap_before", "mocap_after", "shift")},
         **{name: np.zeros(model.nv + 1) for name in ("turn", "bend")},

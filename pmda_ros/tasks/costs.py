@@ -158,7 +158,7 @@ class _Binder:
         gaps = new_gaps(model, data, limits.forbidden, limits.margin)
         costs = Costs(
             gaps=gaps,
-            sweep=new_sweep(model, data, gaps),
+            sweep=new_sweep(model, data, gaps, limits.linkage),
             **{field: getattr(data, field) for field in ("qpos", "qvel", "ctrl", "sensordata")},
             first=np.cumsum([0, *map(len, values)]),
             norm=[NORMS.index(term.norm) for term in terms],

@@ -11,7 +11,9 @@ from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.drives import GUESSED_SPEED
 from pmda_ros.physics.names import is_scalar_joint, joint_names, names_of
 from pmda_ros.physics.stand_ins import require_shapes, watched_pairs
+from pmda_ros.physics.sweep import linkage_of
 from pmda_ros.tasks.document import Document
+from pmda_ros.tasks.first_goal import start_pose
 from pmda_ros.tasks.schema import TaskFile
 from pmda_ros.tasks.signals import pairs_between
 
@@ -47,10 +49,12 @@ class Limits:
         if spec.allow_contact is not True:
             with document.blame("allow_contact"):
                 require_shapes(model)
-            pairs = watched_pairs(model, start.qpos)
+            # The model's own pose: what only the task's start puts in touch is no overlap by design.
+            pairs = watched_pairs(model, start_pose(model))
         self.forbidden = self._forbidden(pairs)
         self.forbids_all = spec.allow_contact is not True and len(self.forbidden) == len(pairs)
         self.margin = np.array([self._margin(start, *pair) for pair in self.forbidden])
+        self.linkage = linkage_of(model)
 
     def rated_speed(self, joint: str) -> float:
         """Return a joint's speed limit before `speed_scale`."""
@@ -72,7 +76,8 @@ class Limits:
 
     def _numeric(self, name: str) -> float:
         numeric = mujoco.mj_name2id(self._model, mujoco.mjtObj.mjOBJ_NUMERIC, name)
-        return float((self._model.numeric(numeric).data[0] if numeric >= 0 else 0) or math.inf)
+        value = float(self._model.numeric(numeric).data[0]) if numeric >= 0 else 0.0
+        return value if value > 0 else math.inf  # exporters write 0 or -1 for no limit
 
     def _speed(self, name: str) -> float:
         stated = self._stated("max_velocity", name)

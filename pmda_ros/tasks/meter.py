@@ -34,7 +34,7 @@ class Meter:
         self._tolerances = np.array([task.spec.success.get(name, np.inf) for name in self.names])
         forbidden = task.limits.forbidden
         gaps = new_gaps(task.model, self._data, forbidden, np.full(len(forbidden), TOUCH))
-        self._sweep = new_sweep(task.model, self._data, gaps)
+        self._sweep = new_sweep(task.model, self._data, gaps, task.limits.linkage)
         self.read(task.start(None))  # compiles
         sweep_step(self._sweep)
         self._data.time = math.nan
