@@ -23,7 +23,7 @@ SETPOINT_RATE = 1  # the input is the rate of a position servo's setpoint
 JOINT_VELOCITY = 2  # the input is a velocity, which a motor's torque tracks by inverse dynamics
 
 RAMP_SECONDS = 0.2  # to full speed, where no acceleration limit is stated
-FORCE_SHARE = 0.5  # of a position servo's force limit: the most that this ramp may take
+FORCE_SHARE = 0.5  # of a servo's force limit: the most that this ramp may take
 STIFF_PERIODS = 10.0  # rad of a servo's natural oscillation per horizon, above which it follows its setpoint
 SPEED_SHARE = 0.9  # of the limit, leaving room for overshoot
 POSES_TRIED = 16
@@ -78,14 +78,13 @@ def channels_of(task: Task) -> Channels:
     speed = np.where(np.isfinite(limits.velocity), SPEED_SHARE * limits.velocity, usual)
     speed = np.where(mode == SETPOINT_RATE, np.minimum(speed, limits.command_rate), speed)
     # A servo whose setpoint outruns its force overshoots by more than a coarse step can predict.
-    strength = [
-        actuators.most_force(j) / model.dof_M0[model.jnt_dofadr[j]] if j >= 0 else math.inf for j in actuators.joint
-    ]
-    ramp = np.minimum(speed / RAMP_SECONDS, np.where(mode == SETPOINT_RATE, FORCE_SHARE * np.array(strength), math.inf))
+    strength = FORCE_SHARE * np.array([_top_acceleration(task, joint) for joint in actuators.joint])
+    ramp = np.minimum(speed / RAMP_SECONDS, np.where(mode == SETPOINT_RATE, strength, math.inf))
     acceleration = np.where(np.isfinite(limits.acceleration), SPEED_SHARE * limits.acceleration, ramp)
     per_input = np.where(mode == SETPOINT_RATE, unit, 1.0)
     velocity_servo = np.array([kind == "velocity" for kind in actuators.kind])
-    ctrl_rate = np.minimum(limits.command_rate, np.where(velocity_servo, limits.acceleration, math.inf)) / unit
+    ramps = [_velocity_ramp(task, c) if velocity_servo[c] else math.inf for c in range(model.nu)]
+    ctrl_rate = np.minimum(limits.command_rate, ramps) / unit
     direct, tracked = mode == DIRECT, mode == JOINT_VELOCITY
     travel = limits.travel[actuators.joint]
     # Only a machine's joints are kept from their stops, as in Limits.
@@ -136,6 +135,27 @@ def _trace_layout(task: Task, mode: Ints, input_rate: Vector, point_at: int) -> 
     errors_at = point_at + states + len(limited) + model.nq - model.nv
     columns = {"point_at": point_at, "errors_at": errors_at, "row_size": errors_at + errors + 3}
     return {"ramped": ramped, "limited": limited, "states": states, **columns}
+
+
+def _top_acceleration(task: Task, joint: int) -> float:
+    model = task.model
+    return float(task.actuators.most_force(joint) / model.dof_M0[model.jnt_dofadr[joint]]) if joint >= 0 else math.inf
+
+
+def _velocity_ramp(task: Task, control: int) -> float:
+    """Return how fast a velocity command may change. On an arm with a contact to keep from, that is predictably.
+
+    A coarse step misjudges a jump by much of a margin. And if the servo is at its force limit as the step begins, it
+    stays there throughout, so the plan counts on braking that the robot does not do.
+    """
+    model, actuators, limits, joint = task.model, task.actuators, task.limits, task.actuators.joint[control]
+    stated = float(limits.acceleration[control])
+    if joint < 0 or not len(limits.forbidden) or not _fixed_base(model, joint):
+        return stated
+    usual = max(limits.high[control], -limits.low[control]) * abs(actuators.unit[control]) / RAMP_SECONDS
+    inertia = model.dof_M0[model.jnt_dofadr[joint]] / FORCE_SHARE
+    inertia += actuators.damping[control] * task.planning_model.opt.timestep
+    return float(min(stated if stated < math.inf else usual, actuators.most_force(joint) / inertia))
 
 
 def _fixed_base(model: mujoco.MjModel, joint: int) -> bool:
