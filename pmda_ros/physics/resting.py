@@ -6,18 +6,19 @@ import mujoco
 import numpy as np
 
 from pmda_ros.native.record import IntMatrix, Ints
-from pmda_ros.physics.geom_pairs import touching
+from pmda_ros.physics.geom_pairs import subtree, touching
 from pmda_ros.physics.names import names_of
 from pmda_ros.physics.planning_model import copy_state
 
 SETTLING_SECONDS = 0.5  # for what starts a little above its floor
 LOOKS = 10
 MOST_STEPS = 1000  # between two looks
+ROCKING = 0.01  # m; what is this near to the support of its body, as a skid is, touches it now and then
 
 
 class RestingContact(NamedTuple):
     sides: tuple[str, str]  # as `allow_contact` takes them
-    loose: bool  # one side is a whole body that nothing holds up or drives, such as a wheeled base or a box
+    loose: bool  # one side is part of a body that nothing holds up or drives, such as a wheeled base or a box
 
 
 def resting_contacts(
@@ -33,13 +34,23 @@ def resting_contacts(
     for _ in range(LOOKS if len(landing) else 0):
         mujoco.mj_step(model, data, min(max(round(SETTLING_SECONDS / LOOKS / model.opt.timestep), 1), MOST_STEPS))
         found.append(touching(model, data.qpos, landing))
-    geoms, bodies, contacts = names_of(model, "geom"), names_of(model, "body"), set()
+    things = np.where(loose, -roots, np.arange(model.ngeom))  # a loose body as a whole, or one other geom
+    resting = set(map(frozenset, things[np.vstack(found)].tolist()))
+    supported = landing[np.array([frozenset(pair) in resting for pair in things[landing].tolist()], bool)]
+    found.append(touching(model, data.qpos, supported, ROCKING))
+    contacts = set()
     for pair in np.vstack(found):
         whole = loose[pair] & (roots[pair[0]] != roots[pair[1]])
-        # A geom's name comes first in a task file, so a body that shares one is spelt out.
-        first, second = (
-            bodies[roots[geom]] if is_whole and bodies[roots[geom]] not in geoms else geoms[geom]
-            for geom, is_whole in zip(pair, whole, strict=True)
-        )
+        first, second = (_side(model, geom, is_whole) for geom, is_whole in zip(pair, whole, strict=True))
         contacts.add(RestingContact((first, second), bool(whole.any())))
     return sorted(contacts)
+
+
+def _side(model: mujoco.MjModel, geom: int, widely: bool) -> str:
+    """Name a geom, or `widely` its link, as any face of a box may come to lie on the floor.
+
+    A body's name stands for all that it carries, so a base's would let its arm press into the floor too.
+    """
+    geoms, link = names_of(model, "geom"), model.body_weldid[model.geom_bodyid[geom]]
+    name, carries = names_of(model, "body")[link], (model.body_weldid[subtree(model, link)] != link).any()
+    return name if widely and not carries and name not in geoms else geoms[geom]  # a geom's name hides a body's
