@@ -154,7 +154,8 @@ def test_a_new_task_forbids_every_contact_but_those_at_rest(tmp_path, xml, forbi
 def test_a_new_task_for_a_link_without_a_shape_runs_but_not_on_hardware(tmp_path):
     shapeless = re.sub(r'<geom name="boom".*?>', '<inertial pos="0.3 0 0" mass="1" diaginertia="1 1 1"/>', BOOM)
     (tmp_path / "robot.xml").write_text(shapeless)
-    assert main(["new", str(tmp_path / "robot.xml"), "-o", str(path := tmp_path / "new.yaml")]) == 0
+    path = tmp_path / "new.yaml"
+    assert main(["new", str(tmp_path / "robot.xml"), "-o", str(path)]) == 0
     assert "hardware will refuse" in path.read_text()
     assert load_task(path).spec.allow_contact is True
     with pytest.raises(InputError, match="neither a collision shape nor a visual one"):

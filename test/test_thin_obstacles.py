@@ -30,8 +30,9 @@ NEEDLE = f"""
 """
 SPEED = 3.0
 PHASES = np.linspace(0, SPEED * 0.02, 7, endpoint=False)  # rad; most put the pane between the ends of two steps
-# The later ones are weak arms on velocity, whose servos a coarse step predicts worst.
-SCENES = [*range(18), 129, 207, 243]
+SCENES = [(seed, None) for seed in range(18)]  # and `max_acceleration`
+# A coarse step predicts weak servos worst, the more so if the task claims more acceleration than they have.
+SCENES += [(129, None), (207, None), (243, 60), (119, 60), (143, 60)]
 
 
 def needle_task(folder, command):
@@ -92,9 +93,9 @@ def test_a_result_counts_a_contact_between_two_readings_that_follow_closely(tmp_
     assert meter.read(data).touching == touching
 
 
-@pytest.mark.parametrize("seed", SCENES)
-def test_no_thin_part_touches_a_thin_obstacle_at_full_speed(tmp_path, seed):
-    task = thin_task(tmp_path, seed)
+@pytest.mark.parametrize(("seed", "acceleration"), SCENES)
+def test_no_thin_part_touches_a_thin_obstacle_at_full_speed(tmp_path, seed, acceleration):
+    task = thin_task(tmp_path, seed, max_acceleration=acceleration)
     gaps = GapWatch(task)
     with Controller(task, seed=seed, threads=1) as controller:
         episode = run_episode(controller, seed, 1.5, steps=2000, show=gaps)

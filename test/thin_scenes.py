@@ -10,7 +10,7 @@ PLANT_STEP = 0.0005
 COMMANDS = ("velocity", "effort", "position")
 
 
-def thin_task(folder, seed):
+def thin_task(folder, seed, **robot):
     """The straight way to the goal goes through the obstacle."""
     random = np.random.default_rng(seed)
     upper, fore = random.uniform(0.35, 0.6), random.uniform(0.25, 0.45)
@@ -67,7 +67,7 @@ def thin_task(folder, seed):
             success={"reach": 0.01},
             allow_contact=False,
             start={"qpos": {"shoulder": random.uniform(-1.5, -0.9), "elbow": random.uniform(0, 0.6)}},
-            robot={"command": COMMANDS[seed % 3], "max_velocity": speed},
+            robot={"command": COMMANDS[seed % 3], "max_velocity": speed, **robot},
         )
     )
 

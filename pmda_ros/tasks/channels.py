@@ -23,7 +23,7 @@ SETPOINT_RATE = 1  # the input is the rate of a position servo's setpoint
 JOINT_VELOCITY = 2  # the input is a velocity, which a motor's torque tracks by inverse dynamics
 
 RAMP_SECONDS = 0.2  # to full speed, where no acceleration limit is stated
-FORCE_SHARE = 0.5  # of a servo's force limit: the most that this ramp may take
+FORCE_SHARE = 0.5  # of a servo's force limit: the most that a change of speed may take
 STIFF_PERIODS = 10.0  # rad of a servo's natural oscillation per horizon, above which it follows its setpoint
 SPEED_SHARE = 0.9  # of the limit, leaving room for overshoot
 POSES_TRIED = 16
@@ -77,10 +77,10 @@ def channels_of(task: Task) -> Channels:
     usual = np.array([actuators.usual_speed(c) for c in range(model.nu)]) * task.spec.robot.speed_scale
     speed = np.where(np.isfinite(limits.velocity), SPEED_SHARE * limits.velocity, usual)
     speed = np.where(mode == SETPOINT_RATE, np.minimum(speed, limits.command_rate), speed)
+    acceleration = np.where(np.isfinite(limits.acceleration), SPEED_SHARE * limits.acceleration, speed / RAMP_SECONDS)
     # A servo whose setpoint outruns its force overshoots by more than a coarse step can predict.
     strength = FORCE_SHARE * np.array([_top_acceleration(task, joint) for joint in actuators.joint])
-    ramp = np.minimum(speed / RAMP_SECONDS, np.where(mode == SETPOINT_RATE, strength, math.inf))
-    acceleration = np.where(np.isfinite(limits.acceleration), SPEED_SHARE * limits.acceleration, ramp)
+    acceleration = np.where(mode == SETPOINT_RATE, np.minimum(acceleration, strength), acceleration)
     per_input = np.where(mode == SETPOINT_RATE, unit, 1.0)
     velocity_servo = np.array([kind == "velocity" for kind in actuators.kind])
     ramps = [_velocity_ramp(task, c) if velocity_servo[c] else math.inf for c in range(model.nu)]
