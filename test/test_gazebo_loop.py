@@ -1,10 +1,12 @@
 """Against real Gazebo, where `gz` is on the PATH."""
 
 import os
+import select
 import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import mujoco
 import numpy as np
@@ -14,6 +16,7 @@ from std_msgs.msg import Float64
 from task_files import write_task
 
 from pmda_ros import load_task
+from pmda_ros.ros.onlooker import PATIENCE
 from pmda_ros.ros.topics import from_stamp
 
 pytestmark = [pytest.mark.ros, pytest.mark.skipif(not shutil.which("gz"), reason="needs Gazebo's gz on the PATH")]
@@ -46,6 +49,17 @@ ROBOT = """
 """
 
 
+def read_until(pipe, words):
+    """Return all that was read. A buffered read would keep from `communicate` what came with the last line."""
+    text, give_up = b"", time.monotonic() + PATIENCE
+    while words not in text:
+        ready = select.select([pipe], [], [], max(give_up - time.monotonic(), 0))[0]
+        more = os.read(pipe.fileno(), 4096) if ready else b""
+        assert more, text.decode()
+        text += more
+    return text
+
+
 def test_the_robot_waits_for_its_first_command_and_then_moves_as_in_mujoco(tmp_path):
     path = write_task(tmp_path, ROBOT, start={"qpos": {"swing": [1.0], "servo": [-0.4]}})
     task, commands = load_task(path), {"x": 1.5, "servo": 0.6, "wheel": -2.0}
@@ -70,11 +84,13 @@ def test_the_robot_waits_for_its_first_command_and_then_moves_as_in_mujoco(tmp_p
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_outlives_the_command(ending):
     command = [sys.executable, "-m", "pmda_ros", "sim", "cartpole", "--gazebo", "--seconds", "1000"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as parent:
-        assert any("running cartpole" in line for line in parent.stderr)
-        parent.send_signal(ending)
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as parent:
+        try:
+            output = read_until(parent.stderr, b"running cartpole")
+        finally:
+            parent.send_signal(ending)
         # Gazebo, the bridge and the nodes share the pipe, so it closes only when all have ended.
-        assert "Traceback" not in parent.communicate(timeout=60)[1]
+        assert b"Traceback" not in output + parent.communicate(timeout=PATIENCE)[1]
 
 
 def test_the_launch_file_runs_and_ends_cleanly_on_ctrl_c(tmp_path):
@@ -82,14 +98,17 @@ def test_the_launch_file_runs_and_ends_cleanly_on_ctrl_c(tmp_path):
     if not shutil.which("ros2") or subprocess.run(["ros2", "pkg", "prefix", "pmda_ros"], check=False).returncode:
         pytest.skip("needs a sourced colcon workspace with pmda_ros")
     command = ["ros2", "launch", "pmda_ros", "gazebo.launch.py", "task:=arm_reach", "planner:=voot"]
+    wanted, log = {"mode": "running", "planner": "voot", "goal_reached": "True"}, tmp_path / "launch.log"
     with (
         open_probe(tmp_path) as probe,
-        subprocess.Popen(command, env=probe.environment, stdout=subprocess.PIPE, text=True, process_group=0) as launch,
+        log.open("w") as file,  # a pipe that nobody reads would fill, and hold up the launch
+        subprocess.Popen(command, env=probe.environment, stdout=file, process_group=0) as launch,
     ):
         try:
-            probe.wait_for_report(mode="running", planner="voot", goal_reached="True")
+            probe.wait_for(lambda: any(wanted.items() <= report.items() for report in probe.reports))
         finally:
             os.killpg(launch.pid, signal.SIGINT)
-        output = launch.communicate(timeout=60)[0]
+        launch.wait(PATIENCE)
+    output = log.read_text()
     assert output.count("process has finished cleanly") == 2
     assert "Traceback" not in output
