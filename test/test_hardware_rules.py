@@ -54,6 +54,7 @@ TROLLEY = """
   </worldbody>
 </mujoco>
 """
+CUSHIONED = TROLLEY.replace('name="floor"', 'name="floor" margin="0.02" pos="0 0 -0.02"')
 
 
 def boom_file(folder, command="position", **keys):
@@ -142,7 +143,11 @@ def test_a_robot_that_stands_on_the_floor_is_told_what_to_allow_and_no_more(tmp_
     assert forbidden_with_the_floor(load_hardware_task(path, {"allow_contact": advice})) == {"deck", "hand"}
 
 
-@pytest.mark.parametrize(("xml", "forbidden"), [(BOOM, {"boom"}), (TROLLEY, {"deck", "hand"})], ids=["arm", "base"])
+@pytest.mark.parametrize(
+    ("xml", "forbidden"),
+    [(BOOM, {"boom"}), (TROLLEY, {"deck", "hand"}), (CUSHIONED, {"deck", "hand"})],
+    ids=["arm", "base", "base that hovers on a margin"],
+)
 def test_a_new_task_forbids_every_contact_but_those_at_rest(tmp_path, xml, forbidden):
     (tmp_path / "robot.xml").write_text(xml)
     assert main(["new", str(tmp_path / "robot.xml"), "-o", str(tmp_path / "new.yaml")]) == 0

@@ -8,6 +8,8 @@ from pmda_ros.native.record import IntMatrix, Ints, Vector
 from pmda_ros.physics.couplings import followers, moving_joints
 from pmda_ros.physics.names import find
 
+IN_TOUCH = 0.001  # m
+
 
 def subtree(model: mujoco.MjModel, body: int) -> Ints:
     inside = np.arange(model.nbody) == body
@@ -52,12 +54,13 @@ def colliding_pairs(model: mujoco.MjModel, also: NDArray[np.bool_] | bool = Fals
     return np.unique(np.sort(np.vstack([np.column_stack([first, second])[keep], explicit])), axis=0).astype(np.int64)
 
 
-def touching(model: mujoco.MjModel, qpos: Vector, pairs: IntMatrix, margin: float = 0.001) -> IntMatrix:
-    """Return those of the pairs that are less than `margin` metres apart in a pose."""
+def touching(model: mujoco.MjModel, qpos: Vector, pairs: IntMatrix, margin: float | Vector = IN_TOUCH) -> IntMatrix:
+    """Return those of the pairs that are less than `margin` metres apart in a pose. Each may have its own."""
     data = mujoco.MjData(model)
     data.qpos[:] = qpos
     mujoco.mj_kinematics(model, data)
-    distances = np.array([mujoco.mj_geomDistance(model, data, *pair, 2 * margin, None) for pair in pairs.tolist()])
+    enough = 2 * np.max(margin, initial=0.0)
+    distances = np.array([mujoco.mj_geomDistance(model, data, *pair, enough, None) for pair in pairs.tolist()])
     return pairs[distances < margin]
 
 

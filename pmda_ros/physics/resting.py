@@ -5,8 +5,8 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from pmda_ros.native.record import IntMatrix, Ints
-from pmda_ros.physics.geom_pairs import subtree, touching
+from pmda_ros.native.record import IntMatrix, Ints, Vector
+from pmda_ros.physics.geom_pairs import IN_TOUCH, subtree, touching
 from pmda_ros.physics.names import names_of
 from pmda_ros.physics.planning_model import copy_state
 
@@ -27,23 +27,28 @@ def resting_contacts(
     """Return what touches, among the pairs, while the controls of `start` are held. `driven` are joints."""
     roots = model.body_rootid[model.geom_bodyid]
     loose = np.isin(roots, np.delete(model.jnt_bodyid, driven[driven >= 0]))
-    found = [touching(model, start.qpos, pairs)]
+    found = [_within(model, start.qpos, pairs, IN_TOUCH)]
     landing = pairs[loose[pairs].any(axis=1) & (roots[pairs[:, 0]] != roots[pairs[:, 1]])]
     data = mujoco.MjData(model)
     copy_state(start, model, data)
     for _ in range(LOOKS if len(landing) else 0):
         mujoco.mj_step(model, data, min(max(round(SETTLING_SECONDS / LOOKS / model.opt.timestep), 1), MOST_STEPS))
-        found.append(touching(model, data.qpos, landing))
+        found.append(_within(model, data.qpos, landing, IN_TOUCH))
     things = np.where(loose, -roots, np.arange(model.ngeom))  # a loose body as a whole, or one other geom
     resting = set(map(frozenset, things[np.vstack(found)].tolist()))
     supported = landing[np.array([frozenset(pair) in resting for pair in things[landing].tolist()], bool)]
-    found.append(touching(model, data.qpos, supported, ROCKING))
+    found.append(_within(model, data.qpos, supported, ROCKING))
     contacts = set()
     for pair in np.vstack(found):
         whole = loose[pair] & (roots[pair[0]] != roots[pair[1]])
         first, second = (_side(model, geom, is_whole) for geom, is_whole in zip(pair, whole, strict=True))
         contacts.add(RestingContact((first, second), bool(whole.any())))
     return sorted(contacts)
+
+
+def _within(model: mujoco.MjModel, qpos: Vector, pairs: IntMatrix, room: float) -> IntMatrix:
+    """A geom with a `margin` is borne that far from its support."""
+    return touching(model, qpos, pairs, room + model.geom_margin[pairs].sum(axis=1))
 
 
 def _side(model: mujoco.MjModel, geom: int, widely: bool) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from pmda_ros.native.record import IntMatrix, Vector
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.couplings import follow_leaders, followers, moving_joints, random_poses
-from pmda_ros.physics.geom_pairs import touching
+from pmda_ros.physics.geom_pairs import IN_TOUCH, touching
 from pmda_ros.physics.names import names_of
 
 TOOL_WORDS = re.compile(r"tool|tcp|tip\b|effector|(\b|_)eef?(\b|_)|flange|pinch|grip\b", re.IGNORECASE)
@@ -17,7 +17,6 @@ POSES_TRIED = 32
 MOVE_SECONDS = 0.2  # at the usual speed: how far each joint is moved, at most
 LEAST_TRAVEL = 0.03  # m; a frame that moves less, such as one on a joint's axis, makes no goal
 CHECKS_ON_THE_WAY = 5
-IN_TOUCH = 0.001  # m
 
 
 class Goal(NamedTuple):
