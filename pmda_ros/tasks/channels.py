@@ -24,6 +24,7 @@ JOINT_VELOCITY = 2  # the input is a velocity, which a motor's torque tracks by 
 
 RAMP_SECONDS = 0.2  # to full speed, where no acceleration limit is stated
 FORCE_SHARE = 0.5  # of a servo's force limit: the most that a change of speed may take
+JUMP_SHARE = 0.35  # of a joint's usual speed: the most that a velocity command changes in one step
 STIFF_PERIODS = 10.0  # rad of a servo's natural oscillation per horizon, above which it follows its setpoint
 SPEED_SHARE = 0.9  # of the limit, leaving room for overshoot
 POSES_TRIED = 16
@@ -152,10 +153,12 @@ def _velocity_ramp(task: Task, control: int) -> float:
     stated = float(limits.acceleration[control])
     if joint < 0 or not len(limits.forbidden) or not _fixed_base(model, joint):
         return stated
-    usual = max(limits.high[control], -limits.low[control]) * abs(actuators.unit[control]) / RAMP_SECONDS
-    inertia = model.dof_M0[model.jnt_dofadr[joint]] / FORCE_SHARE
-    inertia += actuators.damping[control] * task.planning_model.opt.timestep
-    return float(min(stated if stated < math.inf else usual, actuators.most_force(joint) / inertia))
+    step = task.planning_model.opt.timestep
+    inertia = model.dof_M0[model.jnt_dofadr[joint]] / FORCE_SHARE + actuators.damping[control] * step
+    ramp = min(JUMP_SHARE * actuators.usual_speed(control) / step, actuators.most_force(joint) / inertia)
+    top_speed = max(limits.high[control], -limits.low[control]) * abs(actuators.unit[control])
+    # A bound on the rate makes the search harder, and a slow joint cannot jump by much anyway.
+    return stated if ramp * step >= top_speed else float(min(stated, ramp))
 
 
 def _fixed_base(model: mujoco.MjModel, joint: int) -> bool:
