@@ -107,7 +107,7 @@ def test_no_trajectory_of_an_arm_that_brakes_slowly_touches_anything(seed):
         send(command)
         if command:
             trajectory = stream.next(command, PERIOD)
-            for time in np.linspace(0, trajectory.times[-1], 12):
+            for time in np.linspace(0, trajectory.times[-2], 12):
                 data.qpos[:] = trajectory.state(time)[0]
                 mujoco.mj_kinematics(task.model, data)
                 mujoco.mj_collision(task.model, data)

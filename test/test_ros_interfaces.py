@@ -111,7 +111,7 @@ def test_the_arm_comes_to_rest_when_the_trajectories_end(probe, new_node, from_d
     assert (robot.plant.data.qpos - start) @ velocity > 0.01
     assert np.abs(robot.plant.data.qvel).max() < 1e-3
 
-    del message.points[-1]
+    del message.points[-2:]
     robot.take(message)
     assert (robot.accepted, dict(robot.rejections)) == (1, {"ends in motion": 1})
 

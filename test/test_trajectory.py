@@ -23,7 +23,7 @@ def moving(position, velocity, acceleration=0.0):
 
 
 def dense(trajectory):
-    times, curve = np.linspace(0, trajectory.times[-1], 400), CubicHermiteSpline(*trajectory)
+    times, curve = np.linspace(0, trajectory.times[-2], 400), CubicHermiteSpline(*trajectory)
     return times, curve(times), curve(times, 1), curve(times, 2)
 
 

@@ -15,6 +15,7 @@ STEP = 0.02  # seconds between samples of the plan
 SAMPLE_TIMES: Vector = np.arange(5, dtype=np.float64) * STEP
 POINT_TIMES: Vector = np.maximum(SAMPLE_TIMES - STEP / 2, 0.0)  # where the samples' differences are the velocity
 SHORTEST_SEGMENT = 0.001  # seconds
+REST_SECONDS = 1.0  # after the braking: a controller rejects a trajectory that has ended when it arrives
 CATCH_UP_SECONDS = 0.1  # in which the setpoint is steered back to the plan
 LEAST_SHARE = 0.01
 LEAST_BRAKING_SHARE = 0.25  # a slower slider softens the braking: it may be turned up at any moment
@@ -71,6 +72,8 @@ class TrajectoryStream:
                 position = position + velocity * (ends - began) / 2
                 points.append((ends, position, velocity))
         points += _braking(limits, *points[-1])
+        ended, position, velocity = points[-1]
+        points.append((ended + REST_SECONDS, position, velocity))
         self._last = Trajectory(*map(np.array, zip(*points, strict=True)))
         return self._last
 
