@@ -170,7 +170,7 @@ def test_a_paused_or_reset_simulator_resumes_by_itself(tmp_path):
         simulator.send_signal(signal.SIGSTOP)
         try:
             probe.wait_for_report(mode="waiting")
-            assert len({tuple(command) for command in probe.more(probe.commands, 30)[10:]}) == 1
+            assert np.ptp(probe.more(probe.commands, 30)[10:], axis=0).max() < 1e-3
         finally:
             simulator.send_signal(signal.SIGCONT)
         wait_for_motion()

@@ -21,6 +21,8 @@ from pmda_ros.ros.topics import INPUT_QOS, CommandPublisher, command_topic, join
 from pmda_ros.tasks.task import Task
 
 AGREEING_CLOCKS = 0.02  # seconds between the state's stamps and this computer's clock
+# Jitter moves a slowed setpoint by 1 - share of itself under a stamp, and by the share without one.
+LEAST_STAMPED_SHARE = 0.5
 
 
 class Output(ABC):
@@ -114,7 +116,8 @@ class TrajectoryOutput(Output):
         share = 1.0 if self._speed_share is None else self._speed_share
         trajectory = self._stream.next(command, self._sent_at - before, share)
         self._moving = bool(trajectory.velocities.any())
-        self._message.header.stamp = Time() if self._offset is None else to_stamp(self._sent_at - self._offset)
+        offset = self._offset if share > LEAST_STAMPED_SHARE else None
+        self._message.header.stamp = Time() if offset is None else to_stamp(self._sent_at - offset)
         self._message.points = [
             JointTrajectoryPoint(
                 positions=to_doubles(self._commands.to_command(position)),
