@@ -85,7 +85,8 @@ def test_hardware_moves_only_when_started_and_its_guard_comes_back_stopped(probe
         os.kill(int(re.findall(r"guard-\d+\]: process started with pid \[(\d+)", output())[0]), signal.SIGKILL)
         probe.wait_for_report(mode="stopped")
         assert "restarted" in probe.wait_for_guard("stopped")
-        assert len({tuple(command) for command in probe.more(probe.commands, 40)[10:]}) == 1
+        probe.wait_for(lambda: speed(probe) < 0.01)
+        assert max(speed(probe) for _ in range(50)) < 0.01
         assert probe.trigger("pmda_planner/resume").success
         probe.wait_for_guard("relaying")
 

@@ -99,7 +99,7 @@ def test_a_continuous_joint_is_unwrapped(task, steps, lowest):
     stream = Stream(task)
     for tick, angle in enumerate(np.cumsum([1, *steps]), 1):
         wrapped = (angle - lowest) % math.tau + lowest
-        data = stream.send(tick / 10, {"spin": wrapped, "bend": wrapped})
+        data = stream.send(tick / 10, {"x": 0.5, "spin": wrapped, "bend": wrapped})
         assert data.qpos[1:3] == pytest.approx([angle, wrapped])
 
 

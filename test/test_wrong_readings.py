@@ -312,11 +312,25 @@ def test_a_load_that_bends_a_held_arm_does_not_make_it_sink():
 def test_nothing_is_sent_to_a_position_controller_that_comes_back_after_a_break(after):
     loop, rig = moving_arm("position", after)
     rig.stuck = rig.deaf = True
-    loop.run(0.25)
+    loop.run(0.04)
     assert "has halted" in loop.reason
     count = len(rig.sent)
     loop.run(2)
     assert all(each.ctrl == pytest.approx(rig.qpos, abs=1e-6) for each in rig.sent[count:])
+
+
+@pytest.mark.parametrize("every", [3, 5])
+@pytest.mark.parametrize("velocities", [True, False])
+def test_a_slow_encoder_inside_a_fast_stream_raises_no_alarm(every, velocities):
+    loop, rig = arm("position", await_start=False, velocities=velocities)
+    readings = []
+
+    def in_stairs(_, true):
+        readings.append(true)
+        return readings[(len(readings) - 1) // every * every]._replace(stamp=true.stamp)
+
+    rig.driver.fault = in_stairs
+    assert arrives(loop)
 
 
 @pytest.mark.parametrize("after", [0.3, 0.6, 0.9])

@@ -6,6 +6,7 @@ import numpy as np
 
 from pmda_ros.control.command_gate import CommandGate
 from pmda_ros.control.commands import Command, CommandHistory
+from pmda_ros.control.halt import HaltMonitor
 from pmda_ros.control.hold import HoldMonitor
 from pmda_ros.control.state import RobotState
 from pmda_ros.control.stop import Stop
@@ -26,6 +27,7 @@ class Commander:
         self.history, self.gate = CommandHistory(command_period), CommandGate(task)
         self._stop = Stop(task, state, command_period, self.history)
         self._hold = HoldMonitor(task, state, self._stop, self.gate)
+        self._halt = HaltMonitor(task, state, self.gate)
         kinds = task.actuators.kind
         self._setpoints, self._velocities = np.isin(kinds, ("position", "orientation")), np.isin(kinds, "velocity")
         self.holds_itself = bool(self._setpoints.all())  # it stops without a command
@@ -39,6 +41,12 @@ class Commander:
         """The commands have yet to come to rest."""
         return bool(self.gate.velocity.any() or self.gate.ctrl[self._velocities].any())
 
+    def objection(self) -> str:
+        """Return why the motion must not go on, or nothing. Call this before each `move`."""
+        if fault := self._halt.fault() if self.moving else "":
+            self._hold.astray = True
+        return fault
+
     def move(self, command: Command) -> Command:
         """Return a finite motion command within the limits."""
         self._follow_clock()
@@ -48,6 +56,7 @@ class Commander:
             self._start(self.gate.ctrl if self.gate.started else self._stop.lasting())
         if restarts or not self.moving:
             self._hold.note_motion()
+            self._halt.forget()
             self._stop.forget()
         self.moving = True
         seconds = self._time_step(command.interval)

@@ -244,6 +244,9 @@ class ControlLoop:
         if effect > plan.end:
             self._halt("the plan ran out before the next was ready")
             return None
+        if fault := self._commander.objection():
+            self._halt(fault)
+            return None
         ctrl = plan.mean_action(effect, self._command_period)
         if not np.isfinite(ctrl).all():
             self._halt("a command was refused: the plan is not finite")

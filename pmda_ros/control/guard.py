@@ -45,6 +45,8 @@ class Guard:
         self._state.lateness, self._state.unanswered, motion = order.lateness, order.unanswered, order.motion()
         self._told_to_move = motion is not None
         self._watch()
+        if motion and self._relaying() and (fault := self.commander.objection()):
+            self.trip(fault)
         if motion and self._relaying():
             self._send(self.commander.move(motion))
         elif self.commander.moving:

@@ -212,6 +212,9 @@ class RobotState:
         rows = np.array([by_joint[joint].value or nothing for joint in joints])
         return JointMotion(*rows.reshape(-1, len(nothing)).T)
 
+    def oldest_arrival(self, joints: Collection[int]) -> Arrival:
+        return min(each.arrival for joint, each in zip(self._joints, self._readings, strict=False) if joint in joints)
+
     def blank(self) -> bool:
         """Tell whether all that has come is zeros, as a publisher sends that knows nothing of the robot."""
         return not self._bodies and not np.any(self.joint_motions(self._joints).position)
