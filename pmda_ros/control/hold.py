@@ -30,7 +30,7 @@ class HoldMonitor:
         actuators = task.actuators
         self._servos = np.flatnonzero(np.isin(actuators.kind, "position") & (actuators.joint >= 0))
         self._joints, self._unit = actuators.joint[self._servos].tolist(), np.abs(actuators.unit[self._servos])
-        self.astray = False  # when the robot was last seen
+        self.astray = False  # until the next motion: the controller may have taken a setpoint of its own meanwhile
         self.note_motion()
 
     def note_motion(self) -> None:
@@ -55,7 +55,6 @@ class HoldMonitor:
         if braking:
             self.astray |= bool(still and gap > DISPLACED)
         elif gap <= ASTRAY:
-            self.astray = False
             self._note_agreement()
         elif now > self._settled:
             self.astray = True

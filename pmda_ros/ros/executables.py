@@ -32,7 +32,7 @@ def planner(arguments: Sequence[str] | None = None) -> int:
 
 
 def guard(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.guard_node:GuardNode", arguments, restartable=True)
+    return _run("pmda_ros.ros.guard_node:GuardNode", arguments, restartable=True, lean=True)
 
 
 def simulator(arguments: Sequence[str] | None = None) -> int:
