@@ -24,7 +24,7 @@ def moving(position, velocity, acceleration=0.0):
 
 def dense(trajectory):
     times, curve = np.linspace(0, trajectory.times[-2], 400), CubicHermiteSpline(*trajectory)
-    return times, curve(times), curve(times, 1), curve(times, 2)
+    return times, curve(times), curve(times, 1)
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=25)
@@ -34,14 +34,15 @@ def test_whatever_is_planned_trajectories_join_smoothly_keep_the_limits_and_end_
     last = stream.next(Command(start), 0.0)
     for position, velocity, elapsed in plans:
         trajectory = stream.next(moving(start + position, 2 * SPEED * velocity), elapsed)
-        _, positions, velocities, accelerations = dense(trajectory)
+        times, positions, velocities = dense(trajectory)
         joint = CubicHermiteSpline(*last)
         assert np.allclose(trajectory.positions[0], joint(min(elapsed, last.times[-1])))
         assert np.allclose(trajectory.velocities[0], joint(min(elapsed, last.times[-1]), 1), atol=1e-6)
-        assert (np.diff(trajectory.times) > 1e-4).all()
+        assert (np.diff(trajectory.times) > 1e-5).all()
         assert not trajectory.velocities[-1].any()
         assert np.abs(velocities).max() <= SPEED * (1 + 1e-6)
-        assert np.abs(accelerations).max() <= ACCELERATION * 1.25  # braking to a range's end is rounded to 1 ms
+        # Braking is timed in whole milliseconds.
+        assert (np.abs(velocities[20:] - velocities[:-20]) <= ACCELERATION * (1.05 * times[20] + 0.002)).all()
         assert np.maximum(LOW - positions, positions - HIGH).max() < 1e-3
         last = trajectory
 
@@ -50,8 +51,19 @@ def test_trajectories_follow_a_plan_that_keeps_the_limits():
     stream, acceleration = TrajectoryStream(TASK), np.linspace(-0.8, 0.8, 6) * ACCELERATION
     for time in np.arange(60) / 100:
         command = moving(acceleration * time**2 / 2, acceleration * time, acceleration)
-        times, positions, *_ = dense(stream.next(command, 0.01))
+        times, positions, _ = dense(stream.next(command, 0.01))
         assert np.allclose(positions[times < 0.07], [command.ahead(t) for t in times[times < 0.07]], atol=3e-4)
+
+
+def test_a_message_that_is_late_makes_no_step():
+    stream, random = TrajectoryStream(TASK), np.random.default_rng(0)
+    last = stream.next(Command(np.zeros(6)), 0.0)
+    for elapsed in random.uniform(0.008, 0.012, 100):
+        new = stream.next(moving(last.positions[0], random.uniform(-SPEED, SPEED, 6)), elapsed)
+        for late in np.linspace(0, 0.02, 5):
+            assert np.allclose(new.state(late)[0], last.state(elapsed + late)[0], atol=2e-5)
+        assert len(new.times) < 14
+        last = new
 
 
 def test_a_stop_holds_its_position():

@@ -319,6 +319,19 @@ def test_nothing_is_sent_to_a_position_controller_that_comes_back_after_a_break(
     assert all(each.ctrl == pytest.approx(rig.qpos, abs=1e-6) for each in rig.sent[count:])
 
 
+def test_a_halt_while_an_order_is_overdue_does_not_start_the_motion_afresh():
+    loop, rig = moving_arm("position")
+    rig.stuck = rig.deaf = True
+    send, loop.send = loop.send, lambda command: None
+    loop.planner.replan = loop.planner.command = lambda *_: None
+    loop.run(0.08)
+    del loop.planner.replan, loop.planner.command
+    loop.send, count = send, len(rig.sent)
+    loop.run(1)
+    assert "has halted" in loop.reason
+    assert not any(each.is_motion for each in rig.sent[count:])
+
+
 @pytest.mark.parametrize("every", [3, 5])
 @pytest.mark.parametrize("velocities", [True, False])
 def test_a_slow_encoder_inside_a_fast_stream_raises_no_alarm(every, velocities):

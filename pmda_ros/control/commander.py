@@ -41,9 +41,14 @@ class Commander:
         """The commands have yet to come to rest."""
         return bool(self.gate.velocity.any() or self.gate.ctrl[self._velocities].any())
 
+    @property
+    def astray(self) -> bool:
+        """The robot has not gone where its setpoints did."""
+        return self._hold.astray
+
     def objection(self) -> str:
         """Return why the motion must not go on, or nothing. Call this before each `move`."""
-        if fault := self._halt.fault() if self.moving else "":
+        if fault := self._halt.fault() if self.moving or self.braking else "":
             self._hold.astray = True
         return fault
 
@@ -54,9 +59,10 @@ class Commander:
         if restarts:
             self._stop.read()
             self._start(self.gate.ctrl if self.gate.started else self._stop.lasting())
+        if not (self.moving or self.braking):
+            self._halt.forget()
         if restarts or not self.moving:
             self._hold.note_motion()
-            self._halt.forget()
             self._stop.forget()
         self.moving = True
         seconds = self._time_step(command.interval)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from pmda_ros.control.commander import Commander
 from pmda_ros.control.commands import Command
+from pmda_ros.control.following import NOT_FOLLOWING
 from pmda_ros.control.guard_orders import NO_TICKET, Order, longest_silence, signature
 from pmda_ros.control.state import RobotState
 from pmda_ros.errors import InputError
@@ -61,7 +62,10 @@ class Guard:
         self._watch()
         overdue = self._awake - self._heard > self._command_period + OVERDUE and self.commander.gate.ramped.any()
         if self.engaged and (overdue or not self._relaying()):
+            was_astray = self.commander.astray
             self._emit(self.commander.stop())
+            if self._relaying() and self.commander.astray and not was_astray:
+                self.trip(f"{NOT_FOLLOWING}: it has halted")
 
     def trip(self, reason: str) -> None:
         """Stop. Whatever the planner has sent or will send is void until it takes the new ticket."""

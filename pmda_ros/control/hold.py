@@ -48,7 +48,7 @@ class HoldMonitor:
         if not self._joints:
             return True
         if not self._stop.seen:
-            return not self.astray and (braking or now < self._settled)
+            return braking and not self.astray
         gap, speed = self._gap(), np.abs(self._state.joint_motions(self._joints).velocity).max()
         still = speed < max(STILL_SPEED, STILL_SHARE * np.abs(self._gate.velocity[self._servos] * self._unit).max())
         self._still_since = min(self._still_since, now) if still else math.inf
@@ -59,7 +59,7 @@ class HoldMonitor:
         elif now > self._settled:
             self.astray = True
             self._echoes |= now < self._displaced + self._task.spec.robot.lag + SERVO_SECONDS
-        return not self.astray
+        return not self.astray and (braking or gap <= ASTRAY)
 
     def displaced(self) -> bool:
         """Tell, once, that the robot has come to rest elsewhere by a motion that its driver's velocities show too.

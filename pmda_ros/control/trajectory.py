@@ -1,7 +1,6 @@
 """Short trajectories that end at rest, for a controller in which each one replaces the last."""
 
 import math
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +15,14 @@ SAMPLE_TIMES: Vector = np.arange(5, dtype=np.float64) * STEP
 POINT_TIMES: Vector = np.maximum(SAMPLE_TIMES - STEP / 2, 0.0)  # where the samples' differences are the velocity
 SHORTEST_SEGMENT = 0.001  # seconds
 REST_SECONDS = 1.0  # after the braking: a controller rejects a trajectory that has ended when it arrives
+NEAREST_POINTS = 5e-5  # seconds; a message holds whole nanoseconds
+COMMITTED_SECONDS = 0.02  # for which a trajectory repeats the last, so that one which is as late makes no step
 CATCH_UP_SECONDS = 0.1  # in which the setpoint is steered back to the plan
 LEAST_SHARE = 0.01
 LEAST_BRAKING_SHARE = 0.25  # a slower slider softens the braking: it may be turned up at any moment
+
+
+Point = tuple[float, Vector, Vector]  # time, positions, velocities
 
 
 class Trajectory(NamedTuple):
@@ -39,13 +43,19 @@ class Trajectory(NamedTuple):
         position = start + done * (leaving + done * (square + done * cube))
         return position, (leaving + done * (2 * square + 3 * done * cube)) / span
 
+    def part(self, start: float, seconds: float) -> list[Point]:
+        """Return the points of so many seconds from `start`, with times that count from there."""
+        inner = [time for time in self.times - start if NEAREST_POINTS <= time <= seconds - NEAREST_POINTS]
+        times = [0.0, *inner, seconds] if seconds >= NEAREST_POINTS else [0.0]
+        return [(time, *self.state(start + time)) for time in times]
+
 
 class TrajectoryStream:
     """Turns each position command into a trajectory, in ctrl.
 
-    Each starts at time 0 with the position and velocity that the last has reached, so the controller's setpoint is
-    smooth however the messages are timed. Without a point at time 0, joint_trajectory_controller would by default
-    start from the measured position, which trails the setpoint: the setpoint would jump back with every message.
+    Each starts at time 0 where the last has got to, so the controller's setpoint is smooth however the messages are
+    timed. Without a point at time 0, joint_trajectory_controller would by default start from the measured position,
+    which trails the setpoint: the setpoint would jump back with every message.
     """
 
     def __init__(self, task: Task) -> None:
@@ -56,21 +66,23 @@ class TrajectoryStream:
     def next(self, command: Command, elapsed: float, share: float = 1.0) -> Trajectory:
         """The controller has played the last for `elapsed` seconds, at a speed slider's `share` of real time."""
         if self._last is None or command.restarts:
-            position, velocity = command.ctrl, np.zeros(len(command.ctrl))
+            points = [(0.0, command.ctrl, np.zeros(len(command.ctrl)))]
         else:
-            position, velocity = self._last.state(share * elapsed)
+            points = self._last.part(share * elapsed, share * COMMITTED_SECONDS)
+        began, position, velocity = points[-1]
         limits = self._limits._replace(acceleration=self._limits.acceleration / max(share, LEAST_BRAKING_SHARE) ** 2)
-        points = [(0.0, position, velocity)]
         if command.ahead:
             samples = np.array([command.ctrl, *map(command.ahead, SAMPLE_TIMES[1:])])
-            wanted = np.diff(samples, axis=0) / STEP + limits.approach_speed(samples[0] - position, CATCH_UP_SECONDS)
+            wanted = np.diff(samples, axis=0) / STEP
+            wanted += limits.approach_speed(samples[0] + began * wanted[0] - position, CATCH_UP_SECONDS)
             # The arm keeps up with the plan as far as the slider's share of the speed limits allows.
             wanted /= np.maximum(np.abs(wanted / limits.rate).max(axis=1, keepdims=True), max(share, LEAST_SHARE))
-            for (began, ends), goal in zip(pairwise(POINT_TIMES), wanted, strict=True):
-                position = position + velocity * (ends - began) / 2
-                velocity = limits.admissible(goal, position, velocity, ends - began)
-                position = position + velocity * (ends - began) / 2
-                points.append((ends, position, velocity))
+            for ends, goal in zip(POINT_TIMES[1:], wanted, strict=True):
+                if (step := ends - points[-1][0]) >= SHORTEST_SEGMENT:
+                    position = position + velocity * step / 2
+                    velocity = limits.admissible(goal, position, velocity, step)
+                    position = position + velocity * step / 2
+                    points.append((ends, position, velocity))
         points += _braking(limits, *points[-1])
         ended, position, velocity = points[-1]
         points.append((ended + REST_SECONDS, position, velocity))
@@ -78,9 +90,7 @@ class TrajectoryStream:
         return self._last
 
 
-def _braking(
-    limits: CommandLimits, began: float, position: Vector, velocity: Vector
-) -> list[tuple[float, Vector, Vector]]:
+def _braking(limits: CommandLimits, began: float, position: Vector, velocity: Vector) -> list[Point]:
     seconds = limits.braking_seconds(position, velocity) / SHORTEST_SEGMENT
     # Rounded so as to keep both the acceleration of those that brake together and the range of the others.
     together = math.ceil(seconds.max()) if (seconds == seconds.max()).all() else math.floor(seconds.max())
