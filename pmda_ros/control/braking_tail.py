@@ -31,6 +31,8 @@ class BrakingTail:
         ctrl = plan.action(began)
         slope = (ctrl - plan.action(began - SLOPE_SECONDS)) / SLOPE_SECONDS * self._ramped
         seconds = np.where(self._ramped, limits.braking_seconds(ctrl, slope), np.abs(ctrl) / limits.rate)
+        if seconds.max() < SLOPE_SECONDS:  # all but at rest, where the plan has been checked
+            return ""
         steps = np.ceil((seconds.max() + SERVO_SECONDS) / self._step)
         done = np.minimum((np.arange(steps)[:, None] + 0.5) * self._step / np.maximum(seconds, 1e-9), 1.0)
         ctrls = np.where(self._ramped, ctrl + slope * seconds * done * (1 - done / 2), ctrl * (1 - done))

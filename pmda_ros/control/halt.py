@@ -57,11 +57,13 @@ class HaltMonitor:
         arrival = state.oldest_arrival(self._joints)
         if samples and arrival is samples[0].arrival:
             return ""
-        measured = state.joint_motions(self._joints).position
+        measured = np.asarray(state.joint_motions(self._joints).position)
         samples.appendleft(now := Sample(arrival, measured, self._gate.ctrl[self._servos] * self._unit))
         if len(samples) > 1 and (measured != samples[1].measured).any():
             self._pace = max(arrival.since(self._changed), FADING * self._pace) if self._changed else 0.0
             self._changed = arrival
+        if np.abs(self._gate.velocity[self._servos] * self._unit).max() < GOING_SHARE * LEAST_SPEED:
+            return ""
         # A slow encoder inside a fast stream moves in stairs.
         seconds = max(SHORTEST_HALT, STAIRS * self._pace)
         middle = self._before(now, seconds)

@@ -20,7 +20,6 @@ from pmda_ros.tasks.task import Task
 
 STOPPING_RESERVE = 1.5  # factor on the time to stop
 PLANS_COVERED = 2  # periods for which one look ahead holds
-TAIL_SPACING = 0.04  # seconds of the plan between the stops that are tried
 PLANNED_OVERSPEED, MEASURED_OVERSPEED = 1.25, 1.5  # of a joint's speed limit
 
 
@@ -51,9 +50,9 @@ class LastCheck:
         self._cleared_until = -math.inf
         self._contacts, self._tail = ContactCheck(task), BrakingTail(task)
         # A trajectory brakes from its last point. Other commands do from the last one that is sent.
-        reach, step = self._covered + POINT_TIMES[-1], task.planning_model.opt.timestep
-        every = step * max(round(TAIL_SPACING / step), 1)
-        self._tail_times = every * np.arange(1, math.ceil(reach / every) + 1) if self._tail.needed else np.zeros(0)
+        later = [self._covered, *([self._covered + POINT_TIMES[-1]] if (kinds == "position").all() else [])]
+        step = task.planning_model.opt.timestep
+        self._tail_times = step * np.ceil(np.array(later if self._tail.needed else []) / step - 1e-6)
 
     def covers(self, plan: Plan, moment: float) -> bool:
         """Tell whether the last look ahead still leaves time to stop, if this plan is played at that moment."""
