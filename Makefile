@@ -1,14 +1,16 @@
-PYTHON ?= python3
 BIN := .venv/bin
 # A tool that the system supplies has no script in the venv.
 RUN := $(BIN)/python -m
 
 # A sourced ROS supplies rclpy. Without one it comes from wheels.
 ifdef ROS_DISTRO
+PYTHON ?= python3
 VENV_OPTIONS := --system-site-packages
 EXTRAS := test
 CONSTRAINTS := .venv/constraints.txt
 else
+# rclpy has no wheels for a newer Python than that of .python-version.
+PYTHON ?= $(or $(shell command -v python$(file < .python-version)),python3)
 EXTRAS := ros,test
 CONSTRAINTS := constraints.txt
 endif
@@ -29,7 +31,7 @@ OPTIONS =
 setup: $(READY)
 
 $(READY): setup.py package.xml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or newer is needed: set PYTHON" if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -c 'import sys; sys.exit("Python 3.12 or newer is needed: set PYTHON" if sys.version_info < (3, 12) else 0)'
 	@echo "Installing into .venv (a minute or two, once)"
 	@$(if $(STALE),rm -rf .venv)
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_OPTIONS) .venv
@@ -53,6 +55,8 @@ gazebo: setup $(GAZEBO)
 	@rm -rf .gazebo
 	@micromamba create --yes --quiet --prefix "$(CURDIR)/.gazebo" --override-channels --channel conda-forge \
 		python=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_python_version())') gz-sim=10 gz-transport gz-msgs
+	@# Older bindings bring a second set of message types, each of which Gazebo would report as an error.
+	@rm -f .gazebo/share/gz/protos/gz-msgs11.gz_desc
 	@touch .gazebo/COLCON_IGNORE $@
 
 lint: setup

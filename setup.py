@@ -31,7 +31,7 @@ setup(
     maintainer=MANIFEST["maintainer"].text,
     maintainer_email=MANIFEST["maintainer"].get("email"),
     license=MANIFEST["license"].text,
-    python_requires=">=3.11",
+    python_requires=">=3.12",  # ROS 2 Jazzy runs on it
     packages=find_namespace_packages(include=[NAME, f"{NAME}.*"], exclude=["*.__pycache__"]),
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
@@ -46,14 +46,13 @@ def _holds_truth(value: Any, in_mappings: bool) -> bool:
     return isinstance(value, bool)
 
 
-AnyTable = TypeVar("AnyTable", bound=Table)
-
-
 def dotted(place: Place) -> str:
     return ".".join(key if key.isprintable() else repr(key) for key in map(str, place))
 
 
-def validate(table: type[AnyTable], values: Mapping[str, Any], locate: Callable[[Place], str] = dotted) -> AnyTable:
+def validate[AnyTable: Table](
+    table: type[AnyTable], values: Mapping[str, Any], locate: Callable[[Place], str] = dotted
+) -> AnyTable:
     """Fill a table, or raise one InputError. `locate` turns a key path into the words that lead the message."""
     try:
         return table.model_validate(values)

@@ -43,7 +43,8 @@ def step_seconds(forms: list[Task], planner: str, seeds: range, seconds: float) 
     ):
 
         def compare(data: mujoco.MjData, _: Plan) -> None:
-            if not np.isclose(*(meter.read(data).costs.sum() for meter in meters)):
+            terms, function = (meter.read(data).costs.sum() for meter in meters)
+            if not np.isclose(terms, function):
                 raise RuntimeError("the function and the terms are not the same cost")
             for form in next(turns):
                 began = time.monotonic()

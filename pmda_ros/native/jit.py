@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import ir
@@ -14,8 +14,6 @@ from numba.extending import intrinsic
 from pmda_ros.native.cache import CodeCache
 from pmda_ros.native.record import numba_type
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # Without Numba's runtime nothing can allocate or count references, so a search's memory is fixed when it starts.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
@@ -25,19 +23,19 @@ def _signature(function: Callable[..., Any]) -> Any:
     return numba_type(hints.pop("return"))(*map(numba_type, hints.values()))
 
 
-def compiled(function: Function, **options: Any) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile on first call, to run without the GIL. Arrays that it is given stay owned by the caller."""
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function)
     dispatcher._cache = CodeCache(function)
     return cast(Function, dispatcher)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile into each caller: for what runs at every physics step, where a call's array arguments cost too much."""
     return compiled(function, forceinline=True)
 
 
-def vectorised(function: Function) -> Function:
+def vectorised[Function: Callable[..., Any]](function: Function) -> Function:
     """As `inlined`, and free to reorder sums and fuse products. NaN and infinity keep their meaning."""
     return compiled(function, forceinline=True, fastmath={"reassoc", "contract"})
 
@@ -64,7 +62,7 @@ class Callback:
         return int(self.native.address)
 
 
-def by_address(prototype: Function) -> Function:
+def by_address[Function: Callable[..., Any]](prototype: Function) -> Function:
     """Turn a prototype `f(address, ...)` into a call of the Callback at that address, for compiled code."""
     declared = _signature(prototype)
 
@@ -87,6 +85,6 @@ def by_address(prototype: Function) -> Function:
     return cast(Function, call)
 
 
-def external(prototype: Function) -> Function:
+def external[Function: Callable[..., Any]](prototype: Function) -> Function:
     """Turn a prototype into a call of the loaded C function of that name, for compiled code. Pointers are ints."""
     return cast(Function, types.ExternalFunction(prototype.__name__, _signature(prototype)))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 from xml.etree.ElementTree import Element
 
 import mujoco
@@ -10,8 +9,6 @@ import mujoco
 MOST_DEPTH = 300  # of tags within tags, and of links or bodies in one chain
 DEEP_TAGS = f"its tags nest deeper than the limit of {MOST_DEPTH} levels"
 LONG_CHAIN = f"it chains more than the limit of {MOST_DEPTH} links, one on another"
-
-Node = TypeVar("Node")
 
 
 def check_tags(root: Element) -> None:
@@ -38,7 +35,7 @@ def check_bodies(spec: mujoco.MjSpec) -> None:
         raise ValueError(LONG_CHAIN)
 
 
-def _too_deep(roots: Iterable[Node], children: Callable[[Node], Iterable[Node]]) -> bool:
+def _too_deep[Node](roots: Iterable[Node], children: Callable[[Node], Iterable[Node]]) -> bool:
     level = list(roots)
     for _ in range(MOST_DEPTH):
         level = [child for node in level for child in children(node)]

@@ -46,7 +46,7 @@ def gazebo_simulator(arguments: Sequence[str] | None = None) -> int:
 def gazebo_bridge(arguments: Sequence[str] | None = None) -> int:
     # Gazebo may bring a newer libstdc++ than the one that rclpy would load. If it is missing, the node says so.
     with suppress(InputError):
-        bindings.load("transport")
+        bindings.load()
     return _run("pmda_ros.ros.gazebo_bridge:BridgeNode", arguments)
 
 

@@ -1,5 +1,6 @@
 """Stands in for ros_gz_bridge, for clocks, joint states and numbers."""
 
+import importlib
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -47,7 +48,7 @@ class BridgeNode(Node):
     def __init__(self, _: ExitRequest) -> None:
         super().__init__("gazebo_bridge")
         self._routes = read_topic_map(Path(self.declare_parameter("config_file", "bridge.yaml").value))
-        self._transport = bindings.load("transport")
+        self._transport, self._messages = bindings.load()
         self._gazebo = self._transport.Node()
         self._relaying, self._closed = threading.Lock(), False
 
@@ -77,9 +78,9 @@ class BridgeNode(Node):
             options = self._transport.SubscribeOptions()
             options.msgs_per_sec = MOST_MESSAGES
             relay = partial(self._relay, to_ros, convert)
-            self._gazebo.subscribe(_gazebo_type(route), route.gz_topic_name, relay, options)
+            self._gazebo.subscribe(self._gazebo_type(route), route.gz_topic_name, relay, options)
         elif route.direction == "ROS_TO_GZ" and types == ("gz.msgs.Double", "std_msgs/msg/Float64"):
-            double = _gazebo_type(route)
+            double = self._gazebo_type(route)
             to_gazebo = self._gazebo.advertise(route.gz_topic_name, double)
             self.create_subscription(
                 Float64, route.ros_topic_name, lambda number: to_gazebo.publish(double(data=number.data)), INPUT_QOS
@@ -87,7 +88,6 @@ class BridgeNode(Node):
         else:
             raise InputError(f"{route.ros_topic_name}: only ros_gz_bridge carries {' and '.join(types)} that way")
 
-
-def _gazebo_type(route: Route) -> Any:
-    name = route.gz_type_name.removeprefix("gz.msgs.")
-    return getattr(bindings.load(f"msgs.{name.lower()}_pb2"), name)
+    def _gazebo_type(self, route: Route) -> Any:
+        name = route.gz_type_name.removeprefix("gz.msgs.")
+        return getattr(importlib.import_module(f"{self._messages}.{name.lower()}_pb2"), name)

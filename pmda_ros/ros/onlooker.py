@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from unittest.mock import patch
 
 import rclpy
@@ -95,11 +95,10 @@ class Onlooker:
                 self.reports.append(report)
 
 
-AnyOnlooker = TypeVar("AnyOnlooker", bound=Onlooker)
-
-
 @contextmanager
-def open_onlooker(kind: Callable[..., AnyOnlooker], folder: Path, **options: Any) -> Iterator[AnyOnlooker]:
+def open_onlooker[AnyOnlooker: Onlooker](
+    kind: Callable[..., AnyOnlooker], folder: Path, **options: Any
+) -> Iterator[AnyOnlooker]:
     with private_domain() as environment, patch.dict(os.environ, environment, clear=True), ExitStack() as resources:
         context = Context()
         rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], context=context)

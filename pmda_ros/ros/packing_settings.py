@@ -8,7 +8,7 @@ from pydantic import Field
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.packing.schema import PackingFile
 from pmda_ros.packing.task import PackingTask, load_packing
-from pmda_ros.ros.settings import AnySettings, NodeSettings, sort_parameters
+from pmda_ros.ros.settings import NodeSettings, sort_parameters
 from pmda_ros.search.settings import PLANNER_NAMES
 
 PACKING_NODE = "packing_planner"
@@ -36,7 +36,9 @@ class PackingSimulatorSettings(NodeSettings):
     view: bool = Field(False, description="Show the scene, in a window or else in a browser")
 
 
-def read_packing_parameters(table: type[AnySettings], parameters: Mapping[str, Any]) -> tuple[AnySettings, PackingTask]:
+def read_packing_parameters[AnySettings: NodeSettings](
+    table: type[AnySettings], parameters: Mapping[str, Any]
+) -> tuple[AnySettings, PackingTask]:
     settings, overrides = sort_parameters(table, PackingFile, parameters)
     return settings, load_packing(settings.task, overrides)
 

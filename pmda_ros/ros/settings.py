@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -69,16 +69,15 @@ class GazeboSettings(NodeSettings):
     folder: str = Field("", description="Where to keep world.sdf and bridge.yaml; by default they are deleted")
 
 
-AnySettings = TypeVar("AnySettings", bound=NodeSettings)
-
-
-def read_parameters(table: type[AnySettings], parameters: Mapping[str, Any]) -> tuple[AnySettings, Task]:
+def read_parameters[AnySettings: NodeSettings](
+    table: type[AnySettings], parameters: Mapping[str, Any]
+) -> tuple[AnySettings, Task]:
     settings, overrides = sort_parameters(table, TaskFile, parameters)
     load = load_hardware_task if getattr(settings, "hardware", False) else load_task
     return settings, load(settings.task, overrides)
 
 
-def sort_parameters(
+def sort_parameters[AnySettings: NodeSettings](
     table: type[AnySettings], task_file: type[Table], parameters: Mapping[str, Any]
 ) -> tuple[AnySettings, dict[str, Any]]:
     """Sort a node's parameters into its own settings and overrides of the task file."""
@@ -94,7 +93,7 @@ def sort_parameters(
     return check_parameters(table, own), overrides
 
 
-def check_parameters(table: type[AnySettings], values: Mapping[str, Any]) -> AnySettings:
+def check_parameters[AnySettings: NodeSettings](table: type[AnySettings], values: Mapping[str, Any]) -> AnySettings:
     return validate(table, values, lambda place: f"parameter {dotted(place)}")
 
 
