@@ -90,6 +90,14 @@ def test_the_prediction_spans_an_old_stamp_lost_messages_and_the_lag(start):
     assert max(takes_over - began for began, _, takes_over, _ in route.calls) >= LAG + 0.005
 
 
+@pytest.mark.parametrize(
+    ("deadline", "behind", "left"),
+    [(0.017, 0.0002, 0.017), (0.017, 0.003, 0.0145), (0.017, 0.019, 0.0085), (0.005, 0.003, 0.005), (0.03, 0.01, 0.03)],
+)
+def test_a_search_that_begins_late_ends_in_time_for_the_next(deadline, behind, left):
+    assert Budget(deadline).shortened(behind, period=0.02).deadline == pytest.approx(left)
+
+
 def test_a_plan_that_runs_out_is_followed_by_the_stop(start):
     loop, route, _ = start()
     wait_for(lambda: route.commands)

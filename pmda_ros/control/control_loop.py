@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import mujoco
 import numpy as np
@@ -26,6 +26,7 @@ from pmda_ros.native.record import Matrix
 from pmda_ros.tasks.task import Task
 
 MOST_UNREPORTED_PLANS = 1000
+CHECKING_SECONDS = 0.0025  # that are left for the checks between a search and the next
 DRY_RUN_MOVE = 0.02  # rad or m by which the robot may move before a dry run starts its plan afresh
 LONGEST_CATCH_UP = 0.1  # seconds at full speed by which the setpoints may trail a plan, whose way alone was checked
 
@@ -33,6 +34,12 @@ LONGEST_CATCH_UP = 0.1  # seconds at full speed by which the setpoints may trail
 class Budget(NamedTuple):
     deadline: float  # seconds
     steps: int | None = None  # if given, it ends the search in place of the deadline
+
+    def shortened(self, behind: float, period: float) -> Self:
+        if self.steps or not self.deadline < period < self.deadline + behind + CHECKING_SECONDS:
+            return self
+        cut = min(behind, self.deadline + behind + CHECKING_SECONDS - period, self.deadline / 2)
+        return self._replace(deadline=self.deadline - cut)
 
 
 class LoopSettings(NamedTuple):
@@ -121,10 +128,13 @@ class ControlLoop:
                 else:
                     self._send_stop()
 
-    def replan(self, next_command: Callable[[float], float]) -> None:
-        """`next_command` gives the first time of a command after another time, both on the steady clock."""
+    def replan(self, next_command: Callable[[float], float], behind: float = 0.0) -> None:
+        """`next_command` gives the first time of a command after another time, both on the steady clock.
+
+        A turn that begins `behind` its time searches for less, or the next would be late too.
+        """
         with self._halting_on_faults():
-            self._replan(next_command)
+            self._replan(next_command, self.budget.shortened(behind, self._task.spec.period))
 
     def command(self) -> None:
         with self._halting_on_faults():
@@ -145,8 +155,8 @@ class ControlLoop:
         newest = self._newest
         return newest[0] if newest and newest[1] == self._supervisor.interruptions else None
 
-    def _replan(self, next_command: Callable[[float], float]) -> None:
-        data, budget, clock = self._planning_data, self.budget, self._state.clock
+    def _replan(self, next_command: Callable[[float], float], budget: Budget) -> None:
+        data, clock = self._planning_data, self._state.clock
         with self._lock:
             if self._closing:
                 return

@@ -15,9 +15,12 @@ class LoopThreads:
         # Both keep to one grid, so each plan is ready just before a command is due.
         origin = time.monotonic()
         self.commands = Periodic("command", origin, command_period, loop.command)
-        self._planning = Periodic("planning", origin, planning_period, lambda: loop.replan(self.commands.next_turn))
+        self._planning = Periodic("planning", origin, planning_period, self._replan)
         self.commands.start()
         self._planning.start()
+
+    def _replan(self) -> None:
+        self.loop.replan(self.commands.next_turn, self._planning.behind())
 
     def close(self, wait: Callable[[float], None] = time.sleep) -> None:
         """End on a stop that may be held for ever. To brake, state must arrive during `wait`."""
