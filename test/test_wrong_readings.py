@@ -319,6 +319,16 @@ def test_nothing_is_sent_to_a_position_controller_that_comes_back_after_a_break(
     assert all(each.ctrl == pytest.approx(rig.qpos, abs=1e-6) for each in rig.sent[count:])
 
 
+@pytest.mark.parametrize("after", [8, 9, 20])
+def test_a_halt_is_noticed_within_a_few_slow_readings(after):
+    loop, rig = arm("position", await_start=False)
+    for tick in range(after + 4):
+        rig.stuck = rig.deaf = tick >= after
+        for rig.silent in (True, False):
+            loop.run(PERIOD)
+    assert "has halted" in loop.reason
+
+
 def test_a_halt_while_an_order_is_overdue_does_not_start_the_motion_afresh():
     loop, rig = moving_arm("position")
     rig.stuck = rig.deaf = True

@@ -67,7 +67,7 @@ class HaltMonitor:
         # A slow encoder inside a fast stream moves in stairs.
         seconds = max(SHORTEST_HALT, STAIRS * self._pace)
         middle = self._before(now, seconds)
-        first = middle and self._before(middle, 2 * seconds)
+        first = middle and self._before(middle, max(2 * SHORTEST_HALT, seconds))
         joint = self._halted(first, middle, now) if first and middle and self._pace else None
         return "" if joint is None else f"{NOT_FOLLOWING}: {self._names[joint]} has halted"
 
@@ -79,5 +79,6 @@ class HaltMonitor:
         before, after = (middle.measured - first.measured) / earlier, (now.measured - middle.measured) / later
         joint = int(np.abs(before).argmax())
         speed, told = abs(before[joint]), (now.setpoints - middle.setpoints)[joint] * np.sign(before[joint]) / later
-        sudden = speed > max(self._hard[joint] * (earlier + later) / 2, LEAST_SPEED)
+        braking = (earlier + later * after.any()) / 2  # seconds in which it may have lost that speed
+        sudden = speed > max(self._hard[joint] * braking, LEAST_SPEED)
         return joint if sudden and np.abs(after).max() < STILL_SHARE * speed and told > GOING_SHARE * speed else None
