@@ -319,6 +319,19 @@ def test_nothing_is_sent_to_a_position_controller_that_comes_back_after_a_break(
     assert all(each.ctrl == pytest.approx(rig.qpos, abs=1e-6) for each in rig.sent[count:])
 
 
+def test_a_halted_arm_does_not_leap_when_it_is_let_go_time_after_time():
+    loop, rig = arm("position")
+    for _ in range(3):
+        loop.planner.start()
+        loop.run(0.3)
+        rig.stuck, pose = True, rig.qpos
+        loop.run(1.5)
+        rig.stuck = False
+        loop.run(0.3)
+        assert rig.qpos == pytest.approx(pose, abs=1e-3)
+        assert not loop.planner.resume()
+
+
 @pytest.mark.parametrize("after", [8, 9, 20])
 def test_a_halt_is_noticed_within_a_few_slow_readings(after):
     loop, rig = arm("position", await_start=False)

@@ -48,7 +48,8 @@ class VelocityFilter:
         self._acceleration = self._difference = self._speed = self._watched = 0.0
 
     def update(self, position: float, reported: float, step: float) -> None:
-        before, self.varies, self.reported = self.velocity, reported != self.reported, reported
+        told = (self.reported + reported) / 2
+        self.varies, self.reported = reported != self.reported, reported
         self._watched += step
         kept = math.exp(-step / SMOOTHING)
         error = position - self._smooth - step * (self.estimate + step * self._acceleration / 2)
@@ -57,7 +58,7 @@ class VelocityFilter:
         self._acceleration += (1 - kept) ** 3 * error / step**2
         if math.isfinite(reported):
             self._compare(step)
-        self.unexplained += position - self._position - (step * (before + reported) / 2 if self.believed else 0.0)
+        self.unexplained += position - self._position - (step * told if abs(told) <= self._top_speed else 0.0)
         self._position = position
 
     def _compare(self, step: float) -> None:
