@@ -62,7 +62,18 @@ setup(
         "bench": BENCH,
         "tune": TUNE,
         "gymnasium": GYMNASIUM,
-        "test": ["build", "hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", *PICTURES, *BENCH, *GYMNASIUM],
+        "test": [
+            "build",
+            "hypothesis",
+            "mypy",
+            "psutil",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            *PICTURES,
+            *BENCH,
+            *GYMNASIUM,
+        ],
     },
     entry_points={
         "console_scripts": [

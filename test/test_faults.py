@@ -1,11 +1,13 @@
 """Faults on real processes and topics: the stop reaches the controller, and no motion command follows it."""
 
 import os
+import re
 import signal
 from pathlib import Path
 
 import mujoco
 import numpy as np
+import psutil
 import pytest
 from ros_harness import open_probe, pmda
 
@@ -18,6 +20,7 @@ from pmda_ros.ros.transport import udp_settings
 pytestmark = pytest.mark.ros
 
 PATIENT = {"state_timeout": 0.4}  # keeps a busy computer from causing a stop
+FAST_DDS, LOCAL = "rmw_fastrtps_cpp", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
 REASONS = {
     "state goes silent": "stale state for shoulder_pan_joint",
     "one publisher of two goes silent": "stale state for wrist_1_joint",
@@ -61,17 +64,18 @@ class TestPositionArm:
         if fault.startswith("robot ignores"):
             assert outcome.travel < 0.01  # it does not leap to old setpoints when it obeys again
 
-    def test_neither_node_listens_on_shared_memory(self, arm):
-        """Few kills leave the successor deaf, so this looks for the cause: the lock that a queue's reader holds."""
+    def test_neither_node_uses_shared_memory_or_leaves_loopback(self, arm):
+        """Few kills block a writer or leave the successor deaf, so this looks for the cause."""
 
         def queues(pid):
-            files = [file.resolve() for file in Path(f"/proc/{pid}/fd").iterdir()]
-            return [file for file in files if file.match("/dev/shm/fast*_port*_el")]
+            return re.findall(r"/dev/shm/fast\w*_port\d+", Path(f"/proc/{pid}/maps").read_text())
 
         arm.get_moving()
         if not queues(os.getpid()):
             pytest.skip("the middleware does not use Fast DDS's shared memory here")
-        assert queues(arm.guard.pid) == queues(arm.planner.pid) == []
+        for node in (arm.guard, arm.planner):
+            assert not queues(node.pid)
+            assert {each.laddr.ip for each in psutil.Process(node.pid).net_connections("udp")} == {"127.0.0.1"}
 
 
 @pytest.mark.parametrize("quantity", ["velocity", "effort"])
@@ -106,8 +110,17 @@ def test_a_broken_cost_function_does_not_keep_the_guard_away():
 
 def test_the_users_own_transport_settings_stand():
     own = {"FASTDDS_BUILTIN_TRANSPORTS": "LARGE_DATA", "FASTRTPS_DEFAULT_PROFILES_FILE": "own.xml"}
-    assert udp_settings({}) == {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
-    assert udp_settings(own | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}) == {}
+    assert udp_settings({}, FAST_DDS) == {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
+    assert udp_settings(own | LOCAL, FAST_DDS) == {}
+
+
+def test_only_our_own_profile_takes_the_place_of_localhost(tmp_path, monkeypatch):
+    assert LOCAL.keys() <= udp_settings(LOCAL, FAST_DDS).keys()
+    assert not LOCAL.keys() & udp_settings(LOCAL, "rmw_cyclonedds_cpp").keys()
+    assert not LOCAL.keys() & udp_settings(LOCAL | {"ROS_STATIC_PEERS": "127.0.0.1"}, FAST_DDS).keys()
+    monkeypatch.chdir(tmp_path)
+    Path("DEFAULT_FASTRTPS_PROFILES.xml").touch()
+    assert not LOCAL.keys() & udp_settings(LOCAL, FAST_DDS).keys()
 
 
 def test_an_effort_arm_is_never_left_pushing(tmp_path, monkeypatch):

@@ -62,7 +62,9 @@ def _run(node_class: str, arguments: Sequence[str] | None, restartable: bool = F
     try:
         require_ros()
         if restartable:
-            os.environ.update(udp_settings(os.environ))
+            from rclpy.utilities import get_rmw_implementation_identifier
+
+            os.environ.update(udp_settings(os.environ, get_rmw_implementation_identifier()))
         _spin(node_class, list(sys.argv[1:] if arguments is None else arguments), ExitRequest(), lean)
     except InputError as error:
         print(f"pmda: {error}", file=sys.stderr)
