@@ -18,6 +18,7 @@ from pmda_ros.control.plant import Plant, PlantSettings
 from pmda_ros.control.poses import IDENTITY, Pose
 from pmda_ros.control.readings import Claim, Sender
 from pmda_ros.control.state import RobotState
+from pmda_ros.control.velocity import VelocityFilter
 from pmda_ros.errors import InputError
 
 CHAIN = """
@@ -101,6 +102,14 @@ def test_a_continuous_joint_is_unwrapped(task, steps, lowest):
         wrapped = (angle - lowest) % math.tau + lowest
         data = stream.send(tick / 10, {"x": 0.5, "spin": wrapped, "bend": wrapped})
         assert data.qpos[1:3] == pytest.approx([angle, wrapped])
+
+
+def test_a_slow_joints_velocity_is_believed_although_its_position_is_noisy():
+    velocity, random = VelocityFilter(top_speed=0.1), np.random.default_rng(0)
+    velocity.restart(0.0, 0.0)
+    for noise in random.normal(0, 0.001, 1000):
+        velocity.update(noise, 0.0, 0.01)
+        assert velocity.velocity == 0
 
 
 def test_a_joint_that_counts_its_turns_is_believed_after_a_gap(task):

@@ -29,7 +29,8 @@ class VelocityFilter:
 
     @property
     def believed(self) -> bool:
-        return not self.contradicted and abs(self.reported - self.estimate) <= self._top_speed  # false for NaN
+        unlikeliness = min(abs(self.reported), abs(self.reported - self.estimate))
+        return not self.contradicted and unlikeliness <= self._top_speed  # false for NaN
 
     @property
     def velocity(self) -> float:
