@@ -18,8 +18,6 @@ REPEATS = 3
 MARGIN = 0.05  # seconds beyond state_timeout
 LOG = "nodes.log"
 QUICK_FAULTS = ("state goes silent", "SIGKILL")
-# A robot that ignores its commands cannot be told from a slow one before the parameter following_timeout is over.
-IGNORED = "robot ignores commands for 5 s"
 
 
 def drill_row(quantity: str, fault: str, repeats: int, log: str) -> Row:
@@ -41,7 +39,7 @@ def drill_row(quantity: str, fault: str, repeats: int, log: str) -> Row:
 
 def run(session: Session) -> Iterator[Table]:
     require_ros()
-    from pmda_ros.ros.guard_drills import FAULTS
+    from pmda_ros.ros.guard_drills import FAULTS, IGNORED
     from pmda_ros.ros.guard_rig import ROBOTS
 
     faults, repeats = (QUICK_FAULTS, 1) if session.quick else (FAULTS, REPEATS)
@@ -52,7 +50,7 @@ def run(session: Session) -> Iterator[Table]:
         columns = ("fault", "stop, ms", f"within {1000 * allowed:.0f} ms", "speed, m/s", "travel, mm", "stays stopped")
         table = Table(*columns, title=f"arm_reach on {quantity} commands, through the guard: the worst of each fault")
         table.caption = (
-            "Times count from the last sound state, or the signal. Ignored commands count as detectable after "
+            "Times count from the last sound state, or the signal. Ignored commands are also allowed "
             f"following_timeout, {defaults.following_timeout:g} s. Speed and travel are the tool's, from the fault on."
         )
         jobs = [{"quantity": quantity, "fault": fault, **shared} for fault in faults]
@@ -61,11 +59,12 @@ def run(session: Session) -> Iterator[Table]:
             if not outcomes:
                 table.add_row(fault, f"timed out: see {LOG}", _yes(False), "", "", _yes(False))
                 continue
-            latency = max(each["latency"] for each in outcomes) - (fault == IGNORED) * defaults.following_timeout
+            latency = max(each["latency"] for each in outcomes)
+            in_time = latency <= allowed + (fault == IGNORED) * defaults.following_timeout
             farthest = max(outcomes, key=lambda each: each["travel"])
             stays = all(each["at_rest"] and not each["late_motions"] for each in outcomes)
             figures = f"{farthest['speed']:.2f}", f"{1000 * farthest['travel']:.1f}"
-            table.add_row(fault, f"{1000 * latency:.1f}", _yes(latency <= allowed), *figures, _yes(stays))
+            table.add_row(fault, f"{1000 * latency:.1f}", _yes(in_time), *figures, _yes(stays))
         yield table
 
 

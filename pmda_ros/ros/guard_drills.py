@@ -16,6 +16,7 @@ from pmda_ros.ros.onlooker import PATIENCE, open_onlooker
 from pmda_ros.ros.reading_faults import Driver, ReadingFault
 
 IGNORING_SECONDS = 5.0
+IGNORED = f"robot ignores commands for {IGNORING_SECONDS:g} s"
 FROZEN_SECONDS = 1.0  # long enough that the stop cannot have come from the frozen node
 SETTLING_SECONDS = 3.0  # the longest wait for the arm to rest
 QUIET_SECONDS = 0.2  # without a motion command, for the stop to count as sent
@@ -38,7 +39,7 @@ def cost(qpos, qvel, ctrl, sensordata, params):
 
 class Outcome(NamedTuple):
     reason: str  # the planner's if it is still there to give one, else the guard's
-    latency: float  # seconds from the fault to the first command that is no motion, or to the last motion if none is
+    latency: float  # seconds from the fault to the first command after the last motion command
     speed: float  # of the tool at the fault, m/s
     travel: float  # of the tool, from the fault to the end
     at_rest: bool
@@ -92,7 +93,9 @@ class Drill(Rig):
         else:
             reason = self.wait_for_guard("stopped")
         stop, travel = self._last_motion() + 1, float(np.linalg.norm(self.tool() - start))
-        latency, late = self.commands[min(stop, len(self.commands) - 1)].time - began, sum(self.motions()[gone:])
+        # A halted position arm is stopped by sending it nothing more.
+        withheld = stop == len(self.commands) or (fault == IGNORED and self.task.actuators.kind[0] == "position")
+        latency, late = self.commands[stop - withheld].time - began, sum(self.motions()[gone:])
         return Outcome(reason, latency, speed, travel, self.speed() < AT_REST, late, self.commands[stop:])
 
     def _last_motion(self) -> int:
@@ -171,7 +174,7 @@ FAULTS: dict[str, Callable[[Drill], Any]] = {
     "last state repeated with new stamps": partial(_misreading, Driver.restamped),
     "state 0.4 s late": partial(_misreading, Driver.late),
     "cost function returns NaN": _nan_cost,
-    "robot ignores commands for 5 s": _ignoring,
+    IGNORED: _ignoring,
     "SIGSTOP, then SIGCONT": partial(_frozen, "planner"),
     "Ctrl-C": partial(_ended, signal.SIGINT),
     "SIGTERM": partial(_ended, signal.SIGTERM),
