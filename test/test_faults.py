@@ -19,7 +19,7 @@ from pmda_ros.ros.transport import udp_settings
 
 pytestmark = pytest.mark.ros
 
-PATIENT = {"state_timeout": 0.4}  # keeps a busy computer from causing a stop
+PATIENT = {"state_timeout": 0.3}  # keeps a busy computer from causing a stop
 FAST_DDS, LOCAL = "rmw_fastrtps_cpp", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
 REASONS = {
     "state goes silent": "stale state for shoulder_pan_joint",
@@ -30,7 +30,7 @@ REASONS = {
     "state in 0 to 2π": "2π",
     "last state repeated": "stale state",
     "last state repeated with new stamps": "stale state",
-    "state 0.4 s late": "stopped",  # the patient timeout lets the tracking monitor or the jump be first
+    "state 0.4 s late": "stopped",  # under the patient timeout, the tracking monitor may be first
     "cost function returns NaN": "planner fault",
     "robot ignores commands for 5 s": "follow",
     "SIGSTOP, then SIGCONT": "stopped",

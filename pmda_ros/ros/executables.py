@@ -101,6 +101,7 @@ def _spin(node_class: str, arguments: list[str], exit_request: ExitRequest, lean
             while not exit_request.made:  # each node has a steady timer, so no wait is long
                 executor.spin_once()
         finally:
+            node.close()  # not within destroy_node, which Kilted also calls on a node whose constructor failed
             node.destroy_node()
     finally:
         rclpy.shutdown()

@@ -57,12 +57,11 @@ class BridgeNode(Node):
             self._connect(route)
         self.create_timer(WAKE_PERIOD, lambda: None)
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         for topic in self._gazebo.subscribed_topics():
             self._gazebo.unsubscribe(topic)
         with self._relaying:
             self._closed = True
-        super().destroy_node()
 
     def _relay(self, to_ros: Publisher, convert: Callable[[Any], Any], message: Any) -> None:
         """Gazebo's own thread calls, and may still do so after the topic is unsubscribed."""

@@ -67,9 +67,8 @@ class GazeboNode(Node):
         partition = self._server.environment["GZ_PARTITION"]
         self.get_logger().info(f"Gazebo is paused until the first command, in GZ_PARTITION={partition}")
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         self._resources.close()
-        super().destroy_node()
 
     def _start_gazebo(self) -> None:
         enter, task, data = self._resources.enter_context, self._task, self._data

@@ -80,11 +80,10 @@ class GuardNode(Node):
             self.create_timer(ALARM_PERIOD, self._raise_alarm, clock=steady)
         gc.freeze()  # keeps full collections short
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         if self._guard.close(self._spin_for) and not self._objection():
             self._fallback.left_safe()
         self._output.close()
-        super().destroy_node()
 
     def _spin_for(self, seconds: float) -> None:
         until = time.monotonic() + seconds

@@ -74,9 +74,8 @@ class PackingNode(Node):
         self.create_timer(UPDATE_PERIOD, self._update, clock=steady)
         self.create_timer(REPORT_PERIOD, self._report, clock=steady)
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         self._resources.close()
-        super().destroy_node()
 
     def _limits(self) -> Limits:
         settings = self._settings

@@ -68,9 +68,8 @@ class PackingSimulatorNode(Node):
         self._ticked = self._active = time.monotonic()
         self.create_timer(STATE_PERIOD, self._tick, clock=RosClock(clock_type=ClockType.STEADY_TIME))
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         self._resources.close()
-        super().destroy_node()
 
     def _take_path(self, message: Path) -> None:
         if not message.poses:

@@ -77,9 +77,8 @@ class PlannerNode(LifecycleNode):
             if self._failure:
                 raise self._failure
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         self._release()
-        super().destroy_node()
 
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         return self._transition(self._configure)

@@ -69,9 +69,8 @@ class SimulatorNode(Node):
         )
         self.get_logger().info("holding the robot still until the first command")
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         self._resources.close()
-        super().destroy_node()
 
     def _advance(self) -> None:
         before, self._advanced_at = self._advanced_at, time.monotonic()
