@@ -25,7 +25,8 @@ from pmda_ros.cli.main import main
 from pmda_ros.errors import InputError
 
 TWO_WORKERS = """
-import sys, pathlib, runner_jobs
+import signal, sys, pathlib, runner_jobs
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
 from pmda_ros.bench.session import Session
 with Session(pathlib.Path(sys.argv[1]), workers=2) as session:
     session.rows(runner_jobs.square, [{"x": x, "folder": sys.argv[1]} for x in range(6)])
