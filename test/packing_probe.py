@@ -1,6 +1,7 @@
 """Watches the packing nodes' topics, and can play the carrier."""
 
 import math
+import signal
 
 import numpy as np
 from ros_harness import DEPTH
@@ -49,9 +50,13 @@ class PackingProbe:
     def simulate(self, task, result_file, speed, **planner):
         """Start both nodes, and return the simulator's process."""
         self.probe.node.create_subscription(PoseArray, "boxes", lambda m: setattr(self, "boxes", rows(m.poses)), 1)
-        self.start_planner(task, state_timeout=10, **planner)
-        simulator = self.probe.start("packing_simulator", task=str(task), speed=speed, result_file=str(result_file))
-        self.probe.wait_for(lambda: self.boxes is not None and self._shove.get_subscription_count())
+        process = self.start_planner(task, state_timeout=10, **planner)
+        process.send_signal(signal.SIGSTOP)  # or a trip could be half over before the probe can shove
+        try:
+            simulator = self.probe.start("packing_simulator", task=str(task), speed=speed, result_file=str(result_file))
+            self.probe.wait_for(lambda: self.boxes is not None and self._shove.get_subscription_count())
+        finally:
+            process.send_signal(signal.SIGCONT)
         return simulator
 
     def play(self, task, frame):

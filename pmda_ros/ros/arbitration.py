@@ -1,10 +1,11 @@
 """One commander for each controller: whoever came first keeps it."""
 
+import math
 import os
 import socket
 import time
 
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
@@ -47,15 +48,20 @@ class Arbitration:
     def _renew(self) -> None:
         now, own = time.monotonic(), self._own
         self._rivals = {process: heard for process, heard in self._rivals.items() if now - heard[1] < LAPSE}
-        # One that commands comes before one that bids; between equals, any fixed order will do.
-        claims = [own, *(claim for claim, _ in self._rivals.values())]
-        first = max(claims, key=lambda claim: (claim.message == COMMANDING, claim.hardware_id))
+        first = max([own, *(claim for claim, _ in self._rivals.values())], key=_precedence)
         self.rival = "" if first is own else f"{first.name} ({first.hardware_id}) already commands {self._commanded}"
         if now - self._wanted > LAPSE:
-            own.message, self._bidding_since = BIDDING, now
+            own.message, own.values, self._bidding_since = BIDDING, [], now
             return
+        own.values = own.values or [KeyValue(key="since", value=str(time.time()))]
         if self.rival:
-            own.message = BIDDING
-        elif now - self._bidding_since > LAPSE or self._node.count_publishers(self._topic) == 1:
+            own.message, own.values = BIDDING, []
+        elif now - self._bidding_since > LAPSE:
             own.message = COMMANDING
         self._publisher.publish(own)
+
+
+def _precedence(claim: DiagnosticStatus) -> tuple[bool, float, str]:
+    """One that commands beats one that bids. Then the older does, as discovery may outlast a newcomer's listening."""
+    since = next((float(pair.value) for pair in claim.values if pair.key == "since"), math.inf)
+    return claim.message == COMMANDING, -since, claim.hardware_id
