@@ -29,7 +29,7 @@ REASONS = {
     "state in degrees": "degrees",
     "state in 0 to 2π": "2π",
     "last state repeated": "stale state",
-    "last state repeated with new stamps": "stale state",
+    "last state repeated with new stamps": "stopped",  # while its velocities are doubted, the arm seems to halt
     "state 0.4 s late": "stopped",  # under the patient timeout, the tracking monitor may be first
     "cost function returns NaN": "planner fault",
     "robot ignores commands for 5 s": "follow",
