@@ -86,9 +86,10 @@ class JointGate:
         velocity = self._filter
         if not (self._last_way and self.repeats(raw, arrival)):
             return False
+        if velocity.varies and reported == velocity.reported and abs(reported) > FROZEN_SPEED:
+            return True
         if velocity.believed:
-            speed = abs(velocity.reported if velocity.varies else velocity.confirmed)
-            return reported == velocity.reported and speed > FROZEN_SPEED
+            return reported == velocity.reported and abs(velocity.confirmed) > FROZEN_SPEED
         return self._has_inertia and abs(velocity.estimate) > FROZEN_ESTIMATE
 
     def take(self, raw: float, reported: float, arrival: Arrival) -> JointMotion:

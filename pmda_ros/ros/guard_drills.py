@@ -64,8 +64,8 @@ class Drill(Rig):
         while time.monotonic() < give_up:
             self.forget()
             mode = self.more(self.reports, 2)[-1].get("mode")
-            if mode == "stopped":
-                self.resume()
+            if mode == "stopped" and "cannot be believed" in self.resume():
+                self._restart_nodes()  # a joint that froze at rest and then moved on has jumped for good
             if mode in (None, "stopped"):
                 continue
             self.send_far_goal()
@@ -75,6 +75,13 @@ class Drill(Rig):
                 if self.reports[-1]["mode"] == "running" and self.guard_report.get("guard") == "relaying":
                     return
         raise TimeoutError(f"the arm never moved; the last reports were {self.reports[-1:]} and {self.guard_report}")
+
+    def _restart_nodes(self) -> None:
+        for node in (self.planner, self.guard):
+            node.terminate()
+        self.wait_for(lambda: self.planner.poll() is not None and self.guard.poll() is not None)
+        self.start_guard()
+        self.start_planner()
 
     def run(self, fault: str) -> Outcome:
         self.get_moving()

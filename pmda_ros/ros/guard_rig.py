@@ -62,8 +62,9 @@ class Rig(Onlooker):
     def start_planner(self) -> None:
         self.planner = self.start("planner", **self.parameters)
 
-    def resume(self) -> None:
-        self.trigger(f"{PLANNER_NODE}/resume")
+    def resume(self) -> str:
+        """Return why it is refused, or nothing."""
+        return str(self.trigger(f"{PLANNER_NODE}/resume").message)
 
     def tool(self) -> np.ndarray:
         return np.array(self.plant.data.site("tool").xpos)
