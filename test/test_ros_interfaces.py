@@ -74,6 +74,17 @@ def test_a_command_arrives_in_the_joints_units_and_order(probe, new_node, name, 
     assert np.allclose(values, (ctrl * task.model.actuator_gear[:, 0])[::-1])
 
 
+def test_a_fault_of_the_simulator_is_not_taken_for_a_bad_message(probe, new_node):
+    def simulate(_):
+        raise InputError("unstable")
+
+    task, node = load_task("cartpole"), new_node("failing")
+    commands = CommandMap(task.actuators, [])
+    open_input(node, "array", task, commands, simulate)
+    with pytest.raises(InputError, match="unstable"):
+        first_received(probe, new_output(node, "array", task, commands), Command(np.zeros(1)), [])
+
+
 def test_a_faster_right_wheel_turns_left(probe, new_node):
     task, node, received = load_task("mobile_base", {"robot.command": "twist"}), new_node("robot"), []
     node.create_subscription(Twist, "commands", received.append, 1)

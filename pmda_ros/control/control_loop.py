@@ -36,10 +36,8 @@ class Budget(NamedTuple):
     steps: int | None = None  # if given, it ends the search in place of the deadline
 
     def shortened(self, behind: float, period: float) -> Self:
-        if self.steps or not self.deadline < period < self.deadline + behind + CHECKING_SECONDS:
-            return self
-        cut = min(behind, self.deadline + behind + CHECKING_SECONDS - period, self.deadline / 2)
-        return self._replace(deadline=self.deadline - cut)
+        overrun = self.deadline + behind + CHECKING_SECONDS - period if self.deadline < period else 0.0
+        return self._replace(deadline=self.deadline - max(0.0, min(overrun, behind, self.deadline / 2)))
 
 
 class LoopSettings(NamedTuple):
@@ -185,7 +183,7 @@ class ControlLoop:
         deadline = None if budget.steps else budget.deadline
         plan = self._controller.plan(data, deadline, budget.steps, delay, sent, self._state.mocap_velocities())
         self._search_seconds = elapsed = clock.steady() - began
-        missed = elapsed > budget.deadline + LATE_SECONDS
+        missed = elapsed > self.budget.deadline + LATE_SECONDS
         self.finished_plans.append(PlanRow(elapsed, plan.simulations, plan.steps, missed))
         self._adopt(plan, interruptions, sent)
         if self._explored_wanted:

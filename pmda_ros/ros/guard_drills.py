@@ -39,7 +39,7 @@ def cost(qpos, qvel, ctrl, sensordata, params):
 
 class Outcome(NamedTuple):
     reason: str  # the planner's if it is still there to give one, else the guard's
-    latency: float  # seconds from the fault to the first command after the last motion command
+    latency: float  # seconds from the fault to the first stop command, or to the last motion if the stop is silence
     speed: float  # of the tool at the fault, m/s
     travel: float  # of the tool, from the fault to the end
     at_rest: bool

@@ -33,9 +33,10 @@ class Input:
         self._subscriptions: list[Any] = []
         self._timer = None
         if interface == "array":
-            self._subscribe(Float64MultiArray, lambda message: self._deliver(message.data))
+            self._subscribe(Float64MultiArray, lambda message: self._checked(message.data))
         elif interface == "joint_state":
-            self._subscribe(JointState, functools.partial(self._take_named, quantity_of(task)))
+            field = quantity_of(task)
+            self._subscribe(JointState, lambda message: self._in_order(message.name, getattr(message, field)))
         elif interface == "per_joint":
             self._values: dict[str, float] = {}
             for name, topic in zip(commands.names, joint_topics(node, COMMAND_TOPIC, commands.names), strict=True):
@@ -54,40 +55,39 @@ class Input:
         if self._timer:
             self._node.destroy_timer(self._timer)
 
-    def _subscribe(self, kind: type, take: Callable[[Any], None], topic: str = COMMAND_TOPIC) -> None:
+    def _subscribe(self, kind: type, read: Callable[[Any], list[float] | None], topic: str = COMMAND_TOPIC) -> None:
         def take_or_drop(message: Any) -> None:
             try:
-                take(message)
+                command = read(message)
             except InputError as error:
                 self._node.get_logger().warning(f"ignored: {error}", throttle_duration_sec=1.0)
+                return
+            if command is not None:
+                self._receive(command)  # a fault in here is the simulator's, not the message's
 
         self._subscriptions.append(self._node.create_subscription(kind, topic, take_or_drop, INPUT_QOS))
 
-    def _deliver(self, values: Sequence[float]) -> None:
+    def _checked(self, values: Sequence[float]) -> list[float]:
         self._commands.to_ctrl(values)  # refuses a wrong length, and what is not finite
-        self._receive(list(values))
+        return list(values)
 
     def _in_order(self, names: Sequence[str], values: Sequence[float]) -> list[float]:
         by_name = dict(zip(names, values, strict=True)) if len(names) == len(values) else {}
-        ordered = [by_name.get(name, np.nan) for name in self._commands.names]
-        self._commands.to_ctrl(ordered)
-        return ordered
+        return self._checked([by_name.get(name, np.nan) for name in self._commands.names])
 
-    def _take_named(self, field: str, message: JointState) -> None:
-        self._receive(self._in_order(message.name, getattr(message, field)))
-
-    def _take_one(self, name: str, message: Float64) -> None:
+    def _take_one(self, name: str, message: Float64) -> list[float] | None:
         self._values[name] = message.data
-        if len(self._values) == len(self._commands.names):
-            values, self._values = self._values, {}
-            self._deliver([values[each] for each in self._commands.names])
+        if len(self._values) < len(self._commands.names):
+            return None
+        values, self._values = self._values, {}
+        return self._checked([values[each] for each in self._commands.names])
 
-    def _take_twist(self, message: Twist | TwistStamped) -> None:
+    def _take_twist(self, message: Twist | TwistStamped) -> list[float]:
         twist = message.twist if isinstance(message, TwistStamped) else message
         ctrl = self._wheels.to_ctrl(twist.linear.x, twist.linear.y, twist.angular.z)
-        self._deliver(self._commands.to_command(ctrl).tolist())
+        return self._checked(self._commands.to_command(ctrl).tolist())
 
-    def _take_trajectory(self, message: JointTrajectory) -> None:
+    def _take_trajectory(self, message: JointTrajectory) -> list[float]:
         """The trajectory starts on arrival, at its first point; a point without velocities is at rest."""
         names, points = message.joint_names, message.points
         times = np.array([from_stamp(point.time_from_start) for point in points])
@@ -101,7 +101,7 @@ class Input:
         self._began = self._clock.now()
         assert self._timer is not None
         self._timer.reset()
-        self._play()
+        return self._checked(self._trajectory.state(0.0)[0].tolist())
 
     def _play(self) -> None:
         played = (self._clock.now() - self._began).nanoseconds * 1e-9
