@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pmda_ros import voo as voo
-    from pmda_ros.control.controller import Controller, PlanningError
-    from pmda_ros.control.plan import Plan
     from pmda_ros.errors import InputError
+    from pmda_ros.mpc.controller import Controller, PlanningError
+    from pmda_ros.mpc.plan import Plan
     from pmda_ros.packing.packer import Packer
     from pmda_ros.packing.task import load_packing
     from pmda_ros.tasks.task import Task, load_task
@@ -16,9 +16,9 @@ __all__ = ["Controller", "InputError", "Packer", "Plan", "PlanningError", "Task"
 
 # Imported on first use, so that `pmda --help` does not wait for MuJoCo and Numba.
 _HOMES = {
-    "Controller": "control.controller",
-    "PlanningError": "control.controller",
-    "Plan": "control.plan",
+    "Controller": "mpc.controller",
+    "PlanningError": "mpc.controller",
+    "Plan": "mpc.plan",
     "InputError": "errors",
     "Packer": "packing.packer",
     "load_packing": "packing.task",

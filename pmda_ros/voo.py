@@ -12,8 +12,8 @@ from pmda_ros.errors import InputError
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Ints, Matrix, Record, Vector
 from pmda_ros.native.stream import Stream, new_stream, uniform
+from pmda_ros.search.planners.voronoi import draw_in_cell
 from pmda_ros.search.problem import Problem, action_distance, draw_uniform
-from pmda_ros.search.voronoi import draw_in_cell
 
 __all__ = ["History", "Result", "maximize"]
 

@@ -60,8 +60,8 @@ def test_only_the_ros_part_imports_ros(imports):
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [
-        ("pmda_ros.search.planners, pmda_ros.search.loop", {"mujoco", "ruamel", "rclpy"}),
-        ("pmda_ros.cli.run, pmda_ros.cli.bench", {"rclpy"}),
+        ("pmda_ros.search.registry, pmda_ros.search.engine.loop", {"mujoco", "ruamel", "rclpy"}),
+        ("pmda_ros.cli.commands.run, pmda_ros.cli.commands.bench", {"rclpy"}),
         ("pmda_ros", {"mujoco", "numba", "rclpy"}),
     ],
 )

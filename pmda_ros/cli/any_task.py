@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pmda_ros.document import Document
 from pmda_ros.packing.task import PackingTask, is_packing
-from pmda_ros.tasks.document import Document
 from pmda_ros.tasks.shipped import find_task
 from pmda_ros.tasks.task import Task
 

@@ -17,9 +17,9 @@ def main(argv: list[str] | None = None) -> int:
 
     try:
         if argv and argv[0] in NODES and argv[1:] not in (["-h"], ["--help"]):
-            return int(importlib.import_module(f"pmda_ros.cli.{argv[0]}").main(argv[1:]))
+            return int(importlib.import_module(f"pmda_ros.cli.commands.{argv[0]}").main(argv[1:]))
         arguments = command_parser().parse_args(argv)
-        return int(importlib.import_module(f"pmda_ros.cli.{arguments.module}").main(arguments))
+        return int(importlib.import_module(f"pmda_ros.cli.commands.{arguments.module}").main(arguments))
     except (InputError, PlanningError) as error:
         print(f"pmda: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

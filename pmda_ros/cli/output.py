@@ -21,8 +21,8 @@ def progress_bars() -> Progress:
     return Progress(console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal)
 
 
-def print_report(verdict: str, good: bool, rows: Iterable[tuple[str, str]]) -> None:
+def print_report(headline: str, good: bool, rows: Iterable[tuple[str, str]]) -> None:
     table = Table.grid(padding=(0, 2))
     for row in rows:
         table.add_row(*map(Text, row))
-    Console().print(Text(verdict, "bold green" if good else "bold red"), table)
+    Console().print(Text(headline, "bold green" if good else "bold red"), table)

@@ -12,7 +12,7 @@ from pmda_ros.cli.interrupts import unwinding
 from pmda_ros.table import Table, validate
 
 if TYPE_CHECKING:
-    from pmda_ros.bench.session import Session
+    from pmda_ros.bench.runner.session import Session
 
 RESULTS = Path("results")
 
@@ -31,7 +31,7 @@ def add_session_arguments(parser: argparse.ArgumentParser, folder_flag: str) -> 
 
 @contextlib.contextmanager
 def open_session(arguments: argparse.Namespace, name: str, quick: bool = False) -> Iterator["Session"]:
-    from pmda_ros.bench.session import Session
+    from pmda_ros.bench.runner.session import Session
 
     given = {key: getattr(arguments, key) for key in SessionOptions.model_fields}
     options = validate(SessionOptions, given, lambda place: f"--{place[0]}")

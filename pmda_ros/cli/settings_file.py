@@ -7,8 +7,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from pmda_ros.document import Document
 from pmda_ros.errors import InputError
-from pmda_ros.tasks.document import Document
 
 EVERY_NODE, PARAMETERS = "/**", "ros__parameters"
 
@@ -27,7 +27,7 @@ def settings_text(planner: str, overrides: Mapping[str, Any], comments: Iterable
 
 def read_settings(path: Path) -> dict[str, Any]:
     """Return the file's overrides of a task, by dotted key."""
-    from pmda_ros.ros.settings import from_parameter
+    from pmda_ros.ros.common.settings import from_parameter
 
     nodes = list(Document(path).values.values())
     if len(nodes) != 1 or not isinstance(nodes[0], dict) or not isinstance(nodes[0].get(PARAMETERS), dict):

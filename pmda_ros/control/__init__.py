@@ -1,1 +1,1 @@
-"""Receding-horizon control without ROS."""
+"""Holds only `plant`, a released name."""

@@ -12,8 +12,8 @@ import numpy as np
 
 from pmda_ros.errors import InputError
 from pmda_ros.native.record import Ints, Matrix, Vector
+from pmda_ros.packing.floor.trips import Placement
 from pmda_ros.packing.packer import Packer, PackingPlan
-from pmda_ros.packing.trips import Placement
 from pmda_ros.packing.watch import box_in_the_way, moved_boxes, separation
 
 RESTING_SPEED = 0.02  # m/s, of the load
@@ -30,7 +30,7 @@ class Mode(enum.Enum):
     ENDED = "ended"  # with boxes left
 
 
-class Limits(NamedTuple):
+class DispatchLimits(NamedTuple):
     deadline: float | None
     simulations: int | None
     state_timeout: float
@@ -59,7 +59,7 @@ class Dispatcher:
     `send` gets each plan whose first trip is to be made, a plan without trips at the end, and None to cancel.
     """
 
-    def __init__(self, packer: Packer, limits: Limits, send: Callable[[PackingPlan | None], None]) -> None:
+    def __init__(self, packer: Packer, limits: DispatchLimits, send: Callable[[PackingPlan | None], None]) -> None:
         self._packer, self._task, self.limits, self._send = packer, packer.task, limits, send
         self.mode, self.reason = Mode.WAITING, ""
         self.plan: PackingPlan | None = None  # the last one sent
@@ -119,7 +119,7 @@ class Dispatcher:
             self.mode, self.reason, self._planned_for = Mode.PLANNING, "", self.boxes.value
             self._search = self._worker.submit(self._plan, self.boxes.value, self.limits)
 
-    def _plan(self, poses: Matrix, limits: Limits) -> PackingPlan:
+    def _plan(self, poses: Matrix, limits: DispatchLimits) -> PackingPlan:
         box = self._task.count_placed(poses)
         # A box that is back where it was fetched from is due again, as after a restart of the simulator.
         if box in self._fetched_from and separation(poses[box], self._fetched_from[box], 0.0) > ARRIVED:

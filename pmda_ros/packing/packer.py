@@ -9,14 +9,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pmda_ros.control.planner import Planner, thread_count
 from pmda_ros.errors import InputError, PlanningError
 from pmda_ros.native.record import Matrix, Vector
-from pmda_ros.packing.confirm import Confirmer
-from pmda_ros.packing.problem import RECHECK_SHARE, packing_problem
+from pmda_ros.packing.floor.confirm import Confirmer
+from pmda_ros.packing.floor.problem import RECHECK_SHARE, packing_problem
+from pmda_ros.packing.floor.trips import PATH_SPACING, Placement, Trips
 from pmda_ros.packing.task import PackingTask
-from pmda_ros.packing.trips import PATH_SPACING, Placement, Trips
-from pmda_ros.search.path import Path, feasible_length
+from pmda_ros.search.engine.parallel import ParallelSearch, thread_count
+from pmda_ros.search.engine.path import Path, feasible_length
 
 # Of a deadline, the search leaves time for MuJoCo's check of the trips, and a share for the rest.
 WRAP_UP_SHARE, MOST_RESERVED_SHARE = 0.05, 0.75
@@ -57,7 +57,7 @@ class Packer:
         self._problems = [first, *(packing_problem(task, first) for _ in range(thread_count(threads) - 1))]
         self._trips, self._confirmer = Trips(first), Confirmer(task)
         self._settings = self._running = task.spec.planner.named(planner, "paper")
-        self._planner = Planner(self._problems, self._settings, seed)
+        self._planner = ParallelSearch(self._problems, self._settings, seed)
         self._last: dict[int, Vector] = {}
         self._planning, self._closed = threading.Lock(), False
         # Compile now what would otherwise be compiled within the first deadline.
@@ -149,7 +149,7 @@ class Packer:
     def _search(self, poses: Matrix, first: int, until: float, simulations: int) -> tuple[Path, int, int]:
         if (settings := self._settings) is not self._running:
             self._planner.close()
-            self._planner, self._running = Planner(self._problems, settings, self._seed), settings
+            self._planner, self._running = ParallelSearch(self._problems, settings, self._seed), settings
         # A box that could never be placed would fail every action that it is part of, and hide those before it.
         wanted = next((box for box in range(first, len(poses)) if not self._has_a_trip(poses, box)), len(poses))
         for problem in self._problems:

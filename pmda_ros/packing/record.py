@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pmda_ros.native.record import Matrix, Vector
+from pmda_ros.packing.floor.trips import Placement
 from pmda_ros.packing.packer import PackingPlan
-from pmda_ros.packing.trips import Placement
-from pmda_ros.packing.yard import Yard
+from pmda_ros.packing.simulator import PackingSimulator
 
 FRAME_SECONDS = 0.04
 MOST_FRAMES = 4000  # a longer run is sampled less often
@@ -67,29 +67,37 @@ class PackingRun:
 
 
 class Recorder:
-    """Call `sample` after each step of the yard, and add to `placements` and `plans`."""
+    """Call `sample` after each step of the simulator, and add to `placements` and `plans`."""
 
-    def __init__(self, yard: Yard) -> None:
+    def __init__(self, simulator: PackingSimulator) -> None:
         self.placements: list[Placement] = []
         self.plans: list[PlanStats] = []
-        self._yard, self._period, self._due = yard, FRAME_SECONDS, 0.0
+        self._simulator, self._period, self._due = simulator, FRAME_SECONDS, 0.0
         self._frames = [self._frame()]
 
     def sample(self) -> None:
-        if (now := self._yard.data.time) < self._due:
+        if (now := self._simulator.data.time) < self._due:
             return
         self._due = now + self._period - 1e-6
-        if not self._yard.still:
+        if not self._simulator.still:
             self._frames.append(self._frame())
         if len(self._frames) >= MOST_FRAMES:
             self._frames, self._period = self._frames[::2], 2 * self._period
 
     def finish(self, planner: str, reason: str) -> PackingRun:
-        yard = self._yard
+        simulator = self._simulator
         times, qpos = map(np.array, zip(*self._frames, self._frame(), strict=True))
         return PackingRun(
-            yard.task.name, planner, self.placements, yard.box_poses(), yard.contacts, self.plans, reason, times, qpos
+            simulator.task.name,
+            planner,
+            self.placements,
+            simulator.box_poses(),
+            simulator.contacts,
+            self.plans,
+            reason,
+            times,
+            qpos,
         )
 
     def _frame(self) -> tuple[float, Vector]:
-        return self._yard.data.time, self._yard.data.qpos.astype(np.float32)
+        return self._simulator.data.time, self._simulator.data.qpos.astype(np.float32)

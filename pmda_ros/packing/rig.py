@@ -6,10 +6,10 @@ import mujoco
 import numpy as np
 
 from pmda_ros.native.record import Ints, Vector
-from pmda_ros.packing.course import ACCELERATION
-from pmda_ros.packing.footprints import body_pose, solid_geoms
+from pmda_ros.packing.floor.footprints import body_pose, solid_geoms
 from pmda_ros.packing.task import PackingTask
-from pmda_ros.physics.model_file import load_scene
+from pmda_ros.packing.timed_path import ACCELERATION
+from pmda_ros.physics.loading.model_file import load_scene
 
 TIMESTEP = 0.01
 BANDWIDTH = 25.0  # rad/s, of the drive's critically damped feedback

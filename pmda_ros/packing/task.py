@@ -10,9 +10,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from pmda_ros.document import Document
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.native.record import Matrix, Vector
-from pmda_ros.packing.footprints import (
+from pmda_ros.packing.floor.footprints import (
     body_pose,
     bounds_of,
     corners,
@@ -23,11 +24,10 @@ from pmda_ros.packing.footprints import (
     yaw_of,
 )
 from pmda_ros.packing.schema import PackingFile
-from pmda_ros.physics.model_file import load_scene
+from pmda_ros.physics.loading.model_file import load_scene
+from pmda_ros.physics.loading.packages import resolve_path
 from pmda_ros.physics.names import find, names_of
-from pmda_ros.physics.packages import resolve_path
 from pmda_ros.table import validate
-from pmda_ros.tasks.document import Document
 from pmda_ros.tasks.shipped import find_task
 
 FREE, SLIDE, HINGE = (int(getattr(mujoco.mjtJoint, f"mjJNT_{kind}")) for kind in ("FREE", "SLIDE", "HINGE"))

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.physics.actuators import Actuators
-from pmda_ros.physics.library import INTEGRATION
+from pmda_ros.physics.capi import INTEGRATION
 from pmda_ros.table import Table
 
 STEPS_PER_HORIZON = 50

@@ -4,7 +4,7 @@
 
 from pmda_ros.native.jit import external
 from pmda_ros.native.record import CInt
-from pmda_ros.physics.library import library  # noqa: F401  # loads the symbols
+from pmda_ros.physics.capi import library  # noqa: F401  # loads the symbols
 
 
 @external

@@ -10,7 +10,7 @@ import numpy as np
 
 from pmda_ros.native.jit import Callback, by_address, compiled, external
 from pmda_ros.native.record import CInt, IntMatrix, Ints, Record
-from pmda_ros.physics.library import library
+from pmda_ros.physics.capi import library
 
 
 class _BatchConfig(ctypes.Structure):

@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from pmda_ros.errors import InputError
-from pmda_ros.gazebo import bindings
-from pmda_ros.ros.signals import ExitRequest
+from pmda_ros.ros.common.signals import ExitRequest
 from pmda_ros.ros.transport import udp_settings
+from pmda_ros.sim.gazebo import bindings
 
 GIL_SWITCH_SECONDS = 0.0005  # by default, a command or a finished plan could wait 5 ms for the interpreter
 
@@ -28,34 +28,34 @@ def require_ros() -> None:
 
 
 def planner(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.planner_node:PlannerNode", arguments, restartable=True, lean=True)
+    return _run("pmda_ros.ros.planner.node:PlannerNode", arguments, restartable=True, lean=True)
 
 
 def guard(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.guard_node:GuardNode", arguments, restartable=True, lean=True)
+    return _run("pmda_ros.ros.guard.node:GuardNode", arguments, restartable=True, lean=True)
 
 
 def simulator(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.simulator_node:SimulatorNode", arguments)
+    return _run("pmda_ros.ros.sim.node:SimulatorNode", arguments)
 
 
 def gazebo_simulator(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.gazebo_node:GazeboNode", arguments)
+    return _run("pmda_ros.ros.sim.gazebo_node:GazeboNode", arguments)
 
 
 def gazebo_bridge(arguments: Sequence[str] | None = None) -> int:
     # Gazebo may bring a newer libstdc++ than the one that rclpy would load. If it is missing, the node says so.
     with suppress(InputError):
         bindings.load()
-    return _run("pmda_ros.ros.gazebo_bridge:BridgeNode", arguments)
+    return _run("pmda_ros.ros.sim.gazebo_bridge:BridgeNode", arguments)
 
 
 def packing_planner(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.packing_node:PackingNode", arguments)
+    return _run("pmda_ros.ros.packing.node:PackingNode", arguments)
 
 
 def packing_simulator(arguments: Sequence[str] | None = None) -> int:
-    return _run("pmda_ros.ros.packing_simulator_node:PackingSimulatorNode", arguments)
+    return _run("pmda_ros.ros.packing.simulator_node:PackingSimulatorNode", arguments)
 
 
 def _run(node_class: str, arguments: Sequence[str] | None, restartable: bool = False, lean: bool = False) -> int:
@@ -81,7 +81,7 @@ def _spin(node_class: str, arguments: list[str], exit_request: ExitRequest, lean
     from rclpy.signals import SignalHandlerOptions
     from rclpy.utilities import remove_ros_args
 
-    from pmda_ros.ros.waiting import LeanExecutor
+    from pmda_ros.ros.common.executor import Executor
 
     make_node = pkgutil.resolve_name(node_class)
     try:
@@ -96,7 +96,7 @@ def _spin(node_class: str, arguments: list[str], exit_request: ExitRequest, lean
         try:
             node.start()
             sys.setswitchinterval(GIL_SWITCH_SECONDS)
-            executor = LeanExecutor(node) if lean else SingleThreadedExecutor()
+            executor = Executor(node) if lean else SingleThreadedExecutor()
             executor.add_node(node)
             while not exit_request.made:  # each node has a steady timer, so no wait is long
                 executor.spin_once()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pmda_ros.ros import executables
-from pmda_ros.ros.settings import SIMULATION_NAMESPACE, to_parameter
+from pmda_ros.ros.common.settings import SIMULATION_NAMESPACE, to_parameter
 
 GLOBAL_TOPICS = ("clock", "diagnostics", "tf", "tf_static")  # a simulation must not share them with a real robot
 REMAPPINGS = [f"__ns:=/{SIMULATION_NAMESPACE}", *(f"/{topic}:={topic}" for topic in GLOBAL_TOPICS)]

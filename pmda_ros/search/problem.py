@@ -34,7 +34,7 @@ class Problem(Record):
     feasible: int  # optional
     distance: int  # optional; Euclidean in the unit box otherwise
     suggest: int  # optional, for a Problem with a linear model of itself
-    adopt: int  # needed with `suggest`; the prototype is in search/refining.py
+    adopt: int  # needed with `suggest`; the prototype is in mpc/ilqr/line_search.py
 
     # Set by the search.
     stream: Stream  # for the Problem's noise, apart from the planner's own draws

@@ -8,8 +8,8 @@ import numpy as np
 
 from pmda_ros.native.record import IntMatrix, Vector
 from pmda_ros.physics.actuators import Actuators
+from pmda_ros.physics.collision.geom_pairs import IN_TOUCH, touching
 from pmda_ros.physics.couplings import follow_leaders, followers, moving_joints, random_poses
-from pmda_ros.physics.geom_pairs import IN_TOUCH, touching
 from pmda_ros.physics.names import names_of
 
 TOOL_WORDS = re.compile(r"tool|tcp|tip\b|effector|(\b|_)eef?(\b|_)|flange|pinch|grip\b", re.IGNORECASE)

@@ -8,20 +8,20 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from pmda_ros.document import Document
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.physics.actuators import Actuators
+from pmda_ros.physics.collision.out_of_reach import drop_unreachable_geoms
 from pmda_ros.physics.couplings import follow_leaders
-from pmda_ros.physics.drives import Drives
-from pmda_ros.physics.model_file import load_model
+from pmda_ros.physics.loading.drives import Drives
+from pmda_ros.physics.loading.model_file import load_model
+from pmda_ros.physics.loading.packages import resolve_path
 from pmda_ros.physics.names import find, is_scalar_joint, joint_span
-from pmda_ros.physics.out_of_reach import drop_unreachable_geoms
-from pmda_ros.physics.packages import resolve_path
 from pmda_ros.physics.planning_model import STEPS_PER_HORIZON, coarsest_good_model, exactly_solved, planning_model
+from pmda_ros.robot.bodies import observed_bodies
+from pmda_ros.robot.limits import Limits
 from pmda_ros.table import validate
-from pmda_ros.tasks.bodies import observed_bodies
-from pmda_ros.tasks.costs import CostTerms
-from pmda_ros.tasks.document import Document
-from pmda_ros.tasks.limits import Limits
+from pmda_ros.tasks.costs.terms import CostTerms
 from pmda_ros.tasks.schema import TaskFile
 from pmda_ros.tasks.shipped import find_task
 

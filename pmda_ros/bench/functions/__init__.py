@@ -1,0 +1,1 @@
+"""Black-box optimisation of test functions."""

@@ -1,0 +1,1 @@
+"""Probes and fault injection on real nodes, for experiments and tests."""

@@ -1,0 +1,1 @@
+"""Running jobs, and keeping their results."""

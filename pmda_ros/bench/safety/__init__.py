@@ -1,0 +1,1 @@
+"""Experiments on stops and long runs."""

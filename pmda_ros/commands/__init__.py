@@ -1,0 +1,1 @@
+"""Commands, and the interfaces that carry them."""

@@ -1,0 +1,1 @@
+"""iLQR, which refines the best path of a warm tree search."""

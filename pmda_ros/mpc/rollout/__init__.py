@@ -1,0 +1,1 @@
+"""A MuJoCo task as a Problem."""

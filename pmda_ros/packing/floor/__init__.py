@@ -1,0 +1,1 @@
+"""Packing a floor: collision tests, paths and the Problem."""

@@ -1,0 +1,1 @@
+"""Reading MJCF, URDF and xacro."""

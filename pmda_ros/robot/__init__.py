@@ -1,0 +1,1 @@
+"""A robot without a task: its model, actuators, limits and observed bodies."""

@@ -1,0 +1,1 @@
+"""The command gate, stops, and the logic of the guard."""

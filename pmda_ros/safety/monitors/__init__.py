@@ -1,0 +1,1 @@
+"""Whether the robot does as it is told."""

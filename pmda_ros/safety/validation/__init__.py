@@ -1,0 +1,1 @@
+"""Whether a plan is safe to play, by forward simulation."""

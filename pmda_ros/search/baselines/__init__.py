@@ -1,0 +1,1 @@
+"""The trees and samplers that they are compared with."""

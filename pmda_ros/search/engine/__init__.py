@@ -1,0 +1,1 @@
+"""The search loop, its rollouts and its threads."""

@@ -1,0 +1,1 @@
+"""Perturbations of the nominal actions, for warm searches."""

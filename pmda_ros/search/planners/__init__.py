@@ -1,0 +1,1 @@
+"""PM-DA-MCTS and VOOT."""

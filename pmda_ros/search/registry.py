@@ -1,0 +1,73 @@
+"""The planners by name, and the memory that their searches need."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pmda_ros.mpc.ilqr.schedule import is_guided, new_guide
+from pmda_ros.native.stream import new_stream
+from pmda_ros.search.baselines.cells import CellSearch, new_cells
+from pmda_ros.search.baselines.optimistic import new_doot, new_hoot, new_poly_hoot
+from pmda_ros.search.baselines.sampling import new_averager, new_predictive_sampling
+from pmda_ros.search.baselines.ucb import new_pw, new_uct
+from pmda_ros.search.engine.path import new_path
+from pmda_ros.search.engine.state import BEST_PATH, HIGHEST_VALUE, MOST_VISITED, Search
+from pmda_ros.search.local.perturbation import new_moves
+from pmda_ros.search.planners.pmda import new_pmda
+from pmda_ros.search.planners.voot import new_voot
+from pmda_ros.search.problem import Problem
+from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.tree.nodes import bytes_per_node, check_tree_memory, new_tree
+
+PLANNERS: dict[str, Callable[[Problem, PlannerSettings, int], Search]] = {
+    "pmda": new_pmda,
+    "voot": new_voot,
+    "uct": new_uct,
+    "pw": new_pw,
+    "hoot": new_hoot,
+    "poly_hoot": new_poly_hoot,
+    "doot": new_doot,
+    "cem": new_averager,
+    "mppi": new_averager,
+    "predictive_sampling": new_predictive_sampling,
+}
+CHOICES = {"best_path": BEST_PATH, "visits": MOST_VISITED, "max_q": HIGHEST_VALUE}
+
+WARM_TREE_NODES = 256
+USUAL_TREE_BYTES = 64 * 2**20
+
+
+def new_search(problem: Problem, settings: PlannerSettings, seed: int, worker: int = 0) -> Search:
+    """Return one worker's search, compiling the planner if need be. `settings.variant` must be set."""
+    depth, state_size, action_size = problem.depth, len(problem.start), len(problem.low)
+    search = PLANNERS[settings.name](problem, settings, int(new_stream(seed, worker).counter))
+    has_tree = search.select != 0
+    search.warm = settings.variant == "warm" or not has_tree
+    search.greedy = search.warm and has_tree and not problem.stochastic
+    if has_tree:
+        usual = "visits" if problem.stochastic else "max_q" if search.running_mean else "best_path"
+        search.choice = CHOICES[settings.choice or usual]
+    search.problem = problem
+    search.stream, problem.stream = new_stream(seed, worker, 1), new_stream(seed, worker, 2)
+    search.tree = new_tree(_tree_nodes(search, settings), state_size, action_size)
+    if isinstance(search, CellSearch):
+        search.cells = new_cells(len(search.tree.value))
+    search.trial, search.best = (new_path(depth, state_size, action_size) for _ in range(2))
+    search.guide = new_guide(has_tree and is_guided(problem, settings), worker)
+    search.moves = new_moves(depth, action_size, not problem.stochastic, search.guide)
+    search.centre = np.tile((problem.low + problem.high) / 2, (depth, 1))
+    search.lowest, search.highest = np.zeros(depth + 1), np.zeros(depth + 1)
+    search.successor_scale, search.successor_exponent = settings.successor_scale, settings.successor_exponent
+    search.drop_margin = settings.drop_margin
+    return search
+
+
+def _tree_nodes(search: Search, settings: PlannerSettings) -> int:
+    problem = search.problem
+    node_bytes = bytes_per_node(len(problem.start), len(problem.low))
+    small = search.greedy or not search.select
+    nodes = settings.tree_nodes or (WARM_TREE_NODES if small else USUAL_TREE_BYTES // node_bytes)
+    # Two whole paths must fit: the best one and a trial.
+    nodes = max(nodes, 2 * problem.depth + 8)
+    check_tree_memory(nodes, len(problem.start), len(problem.low))
+    return nodes

@@ -1,0 +1,1 @@
+"""The tree that all tree planners share."""

@@ -1,0 +1,1 @@
+"""A Gazebo world from a MuJoCo model."""

@@ -1,0 +1,1 @@
+"""Cost terms, from their names to their compiled sum."""

@@ -1,0 +1,39 @@
+"""`pmda check`, and what pictures take from a search."""
+
+import numpy as np
+from task_files import write_task
+
+from pmda_ros import Controller, load_task
+from pmda_ros.cli.main import main
+from pmda_ros.mpc.rollout.setup import goal_point
+
+
+def test_check_describes_a_valid_task(capfd, tmp_path):
+    assert main(["check", str(write_task(tmp_path, horizon=0.5))]) == 0
+    said = " ".join(capfd.readouterr().out.split())
+    assert "is valid" in said
+    assert "1 degrees of freedom; controls: 1 effort" in said
+    assert "50 steps of 10 ms" in said
+
+
+def test_check_refuses_an_invalid_task(capfd, tmp_path):
+    assert main(["check", str(write_task(tmp_path, horizon=-1))]) == 2
+    assert "horizon" in capfd.readouterr().err
+
+
+def test_explored_paths_follow_the_goal_point():
+    task = load_task("arm_reach")
+    data = task.start(0)
+    with Controller(task, threads=1) as controller:
+        plan = controller.plan(data, steps=1000)
+        explored = controller.explored()
+    tool = data.site("tool").xpos
+    assert np.linalg.norm(plan.path[0] - tool) < 0.01
+    assert any(np.allclose(piece[0], tool) for piece in explored)
+    assert len({piece.tobytes() for piece in explored}) > 10
+
+
+def test_the_goal_point_leaves_unused_axes_free():
+    task = load_task("push")
+    np.testing.assert_equal(goal_point(task.costs, "place"), [-0.25, 0.15, np.nan])
+    assert goal_point(task.costs, "near") is None
