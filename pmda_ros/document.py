@@ -12,9 +12,8 @@ from ruamel.yaml import YAML, AliasEvent, CollectionEndEvent, CollectionStartEve
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.scalarbool import ScalarBoolean
 
-from pmda_ros.errors import InputError, unknown_name
+from pmda_ros.errors import InputError
 from pmda_ros.table import Place, dotted
-from pmda_ros.tasks.schema import SIGNALS
 
 MOST_BYTES = 64 * 1024
 MOST_NESTING = 12
@@ -88,15 +87,12 @@ class Document:
             raise InputError(f"{path}: should hold keys and values, such as `model: robot.xml`")
         self.values: dict[str, Any] = self._plain(self._parsed, 0)
         self._overridden: list[list[str]] = []
-        terms = list(self._terms())
         for key, value in (overrides or {}).items():
             self._override(key, value)
-        for name, term in self._terms().items():
-            if name not in terms and not (isinstance(term, dict) and term.keys() & SIGNALS):
-                raise InputError(f"setting {dotted(['costs', name])}: {unknown_name('cost term', name, terms)}")
 
-    def _terms(self) -> dict[str, Any]:
-        return costs if isinstance(costs := self.values.get("costs"), dict) else {}
+    def written_keys(self, section: str) -> list[str]:
+        """Return the keys that the file itself has in a section."""
+        return list(map(str, written)) if isinstance(written := self._parsed.get(section), Mapping) else []
 
     def _plain(self, value: Any, nesting: int) -> Any:
         """Return a copy in Python's own types, in which no two places share a value."""

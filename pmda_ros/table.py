@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from pmda_ros.errors import InputError, unknown_name
 
+
+def as_list(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Names = Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
+Numbers = Annotated[list[Annotated[float, Field(ge=-1e12, le=1e12)]], BeforeValidator(as_list)]
+Positive = Annotated[float, Field(gt=0)]
 Place = Sequence[str | int]
 
 # Pydantic's words for these name Python's types.

@@ -9,7 +9,7 @@ import numpy as np
 from pmda_ros.commands.command import CommandMap
 from pmda_ros.commands.interfaces import TWISTS, quantity_of
 from pmda_ros.commands.wheels import Wheels
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.robot import Robot
 
 PARAMETERS: dict[str, type] = {
     "joints": list,
@@ -24,11 +24,11 @@ PARAMETERS: dict[str, type] = {
 WHEEL_TOLERANCE = 0.05  # relative; room for a calibrated radius or separation
 
 
-def mismatch(parameters: Mapping[str, Any], interface: str, task: Task, commands: CommandMap) -> str:
+def mismatch(parameters: Mapping[str, Any], interface: str, robot: Robot, commands: CommandMap) -> str:
     """Return what is wrong, to follow the controller's name; empty if nothing is, or it is of no known kind."""
     if "wheel_separation" in parameters and "wheel_radius" in parameters:
         # Which twist it takes shows in its topic's type: other base drivers have these parameters too.
-        return _diff_drive(parameters, task) if interface in TWISTS else _wrong_message("twist_stamped", interface)
+        return _diff_drive(parameters, robot) if interface in TWISTS else _wrong_message("twist_stamped", interface)
     if "command_interfaces" in parameters and "joints" in parameters:
         if interface != "trajectory":
             return _wrong_message("trajectory", interface)
@@ -38,8 +38,8 @@ def mismatch(parameters: Mapping[str, Any], interface: str, task: Task, commands
     if "interface_name" in parameters and "joints" in parameters:
         if interface != "array":
             return _wrong_message("array", interface)
-        if parameters["interface_name"] != quantity_of(task):
-            return f"takes {parameters['interface_name']}, but the commands are {quantity_of(task)}; see robot.command"
+        if parameters["interface_name"] != quantity_of(robot):
+            return f"takes {parameters['interface_name']}, but the commands are {quantity_of(robot)}; see robot.command"
         return "" if list(parameters["joints"]) == commands.names else _wrong_joints(parameters["joints"], commands)
     return ""
 
@@ -62,10 +62,10 @@ def _wrong_joints(joints: list[str], commands: CommandMap) -> str:
     return f"has the joints {', '.join(joints)}, but the commands are for {', '.join(commands.names)}; see robot.joints"
 
 
-def _diff_drive(parameters: Mapping[str, Any], task: Task) -> str:
+def _diff_drive(parameters: Mapping[str, Any], robot: Robot) -> str:
     if parameters.get("cmd_vel_timeout", math.inf) <= 0:
         return "has no cmd_vel_timeout, so the base would drive on for ever if the commands ended; set it to 0.25"
-    wheels, unit = Wheels(task), task.actuators.unit
+    wheels, unit = Wheels(robot), robot.actuators.unit
     # Wheel speeds in rad/s: 1 / radius at 1 m/s, and separation / 2 / radius at 1 rad/s.
     forward, turning = (np.abs(wheels.to_ctrl(*twist) * unit).mean() for twist in ((1, 0, 0), (0, 0, 1)))
     for name, modelled in (("wheel_radius", 1 / forward), ("wheel_separation", 2 * turning / forward)):

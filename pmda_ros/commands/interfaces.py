@@ -1,7 +1,7 @@
 """Which messages can carry which commands."""
 
 from pmda_ros.errors import InputError
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.robot import Robot
 
 TWISTS = ("twist_stamped", "twist")
 # By quantity; the first is the default.
@@ -14,17 +14,17 @@ INTERFACES = {
 UNTYPED = ("array", "per_joint")  # for thrusters, muscles, and models that mix quantities
 
 
-def quantity_of(task: Task) -> str:
+def quantity_of(robot: Robot) -> str:
     """Return what the robot's controller takes: a key of INTERFACES, or a description of anything else."""
-    stated, own = task.spec.robot.command, " and ".join(sorted(set(task.actuators.kind)))
+    stated, own = robot.spec.command, " and ".join(sorted(set(robot.actuators.kind)))
     if stated and own != ("velocity" if stated == "twist" else stated):
         raise InputError(f"robot.command: is {stated}, but the model's actuators take {own}")
     return stated or own
 
 
-def choose_interface(interface: str, task: Task) -> str:
+def choose_interface(interface: str, robot: Robot) -> str:
     """Return the interface, or the default for an empty one. Refuse one that the robot would misread."""
-    quantity = quantity_of(task)
+    quantity = quantity_of(robot)
     possible = INTERFACES.get(quantity, UNTYPED)
     if interface and interface not in possible:
         raise InputError(

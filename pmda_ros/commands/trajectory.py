@@ -7,8 +7,8 @@ import numpy as np
 
 from pmda_ros.commands.command import Command
 from pmda_ros.native.record import Matrix, Vector
+from pmda_ros.robot.robot import Robot
 from pmda_ros.safety.command_gate import CommandLimits
-from pmda_ros.tasks.task import Task
 
 STEP = 0.02  # seconds between samples of the plan
 SAMPLE_TIMES: Vector = np.arange(5, dtype=np.float64) * STEP
@@ -58,9 +58,9 @@ class TrajectoryStream:
     which trails the setpoint: the setpoint would jump back with every message.
     """
 
-    def __init__(self, task: Task) -> None:
-        usual = np.array([task.actuators.usual_speed(control) for control in range(task.model.nu)])
-        self._limits = CommandLimits.of(task, usual * task.spec.robot.speed_scale)
+    def __init__(self, robot: Robot) -> None:
+        usual = np.array([robot.actuators.usual_speed(control) for control in range(robot.model.nu)])
+        self._limits = CommandLimits.of(robot, usual * robot.spec.speed_scale)
         self._last: Trajectory | None = None
 
     def next(self, command: Command, elapsed: float, share: float = 1.0) -> Trajectory:

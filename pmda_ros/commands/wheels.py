@@ -8,7 +8,7 @@ from pmda_ros.estimation.poses import Pose
 from pmda_ros.native.record import Vector
 from pmda_ros.physics.couplings import moving_joints
 from pmda_ros.physics.rolling import find_wheels
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.robot import Robot
 
 MOST_TOE = 0.02  # rad between an axle and the base's y axis
 
@@ -16,8 +16,8 @@ MOST_TOE = 0.02  # rad between an axle and the base's y axis
 class Wheels:
     """A differential or skid drive. The twist is in the base's frame, in m/s and rad/s; it has no sideways part."""
 
-    def __init__(self, task: Task) -> None:
-        model, actuators = task.model, task.actuators
+    def __init__(self, robot: Robot) -> None:
+        model, actuators = robot.model, robot.actuators
         wheels, data = {wheel.joint: wheel for wheel in find_wheels(model)}, mujoco.MjData(model)
         mujoco.mj_kinematics(model, data)
         rows, bases = [], set()

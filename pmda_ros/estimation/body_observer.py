@@ -13,7 +13,7 @@ from pmda_ros.estimation.state import RobotState
 from pmda_ros.physics.names import names_of
 from pmda_ros.physics.rolling import standing_height
 from pmda_ros.robot.bodies import ObservedBody
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.robot import Robot
 
 VELOCITY_BASELINE = 0.035  # seconds at least between two poses that give a velocity; less would amplify noise
 OBSTACLE_BASELINE = 0.15  # likewise for a mocap body, whose velocity is carried over the whole horizon
@@ -22,12 +22,12 @@ PLANAR_HEIGHT = 0.001  # metres; odometry that is closer to zero than this has n
 
 
 class BodyObserver:
-    def __init__(self, task: Task, body: ObservedBody, state: RobotState, frames: Frames) -> None:
+    def __init__(self, robot: Robot, body: ObservedBody, state: RobotState, frames: Frames) -> None:
         self._body, self._state, self._frames = body, state, frames
         self._timeout = state.timeout_of(body)
-        self._mounts = _mounts(task, body)
+        self._mounts = _mounts(robot, body)
         self._baseline = OBSTACLE_BASELINE if body.kind == "mocap" else VELOCITY_BASELINE
-        self._standing_height = standing_height(task.model, body.id)
+        self._standing_height = standing_height(robot.model, body.id)
         self._recent: deque[tuple[Arrival, Pose]] = deque(maxlen=MOST_POSES_KEPT)
 
     def take(self, stamp: float, frame_id: str, pose: Pose, twist: Twist | None = None, child_frame: str = "") -> None:
@@ -70,9 +70,9 @@ class BodyObserver:
         return Motion.between(recent[0][1], pose, seconds) if seconds >= VELOCITY_BASELINE else Motion(pose, STILL)
 
 
-def _mounts(task: Task, body: ObservedBody) -> dict[str, Pose]:
+def _mounts(robot: Robot, body: ObservedBody) -> dict[str, Pose]:
     """Return the child frames that odometry may name, each with its pose on the body."""
-    model, data = task.model, task.start(None)
+    model, data = robot.model, robot.start(None)
     from_world = Pose.of_body(data, body.id).inverse()
     fixed = {body.id}
     for other in range(body.id, model.nbody):

@@ -9,7 +9,7 @@ from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.estimation.poses import IDENTITY, Pose
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.physics.names import names_of
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.robot import Robot
 
 # Given the world's frame and another, returns the other's pose in the world, or None if it is not known.
 # It raises InputError for a frame that it knows but cannot place.
@@ -31,11 +31,11 @@ class Frames:
     The first two may have the node's `namespace` as a prefix, which diff_drive_controller puts before its frames.
     """
 
-    def __init__(self, task: Task, state: RobotState, lookup: FrameLookup | None = None, namespace: str = "") -> None:
-        self._model, self._data, self._state, self._lookup = task.model, task.start(None), state, lookup
-        self._world = task.spec.robot.world_frame.lstrip("/")
+    def __init__(self, robot: Robot, state: RobotState, lookup: FrameLookup | None = None, namespace: str = "") -> None:
+        self._model, self._data, self._state, self._lookup = robot.model, robot.start(None), state, lookup
+        self._world = robot.spec.world_frame.lstrip("/")
         # MuJoCo calls body 0 `world`, but a ROS frame of that name may lie anywhere.
-        self._bodies = {name: body for body, name in enumerate(names_of(task.model, "body")) if body}
+        self._bodies = {name: body for body, name in enumerate(names_of(robot.model, "body")) if body}
         self._prefix = frame_prefix(namespace)
 
     def own_name(self, name: str, known: Container[str]) -> str:

@@ -8,7 +8,7 @@ import mujoco
 from pmda_ros.estimation.readings import NEVER, Arrival
 from pmda_ros.estimation.velocity import VelocityFilter
 from pmda_ros.physics.names import is_continuous, joint_names
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.robot import Robot
 
 HINGE, SLIDE = mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE
 # How far past its range a joint may be. One without a speed limit, such as a walker's, may sink deep into its stop.
@@ -35,14 +35,16 @@ class JointMotion(NamedTuple):
 class JointGate:
     """After a jump, no reading is believed until the joint has jumped back: time alone makes no wrong value right."""
 
-    def __init__(self, task: Task, joint: int, timeout: float) -> None:
-        model, self._timeout = task.model, timeout
-        kind, rated = mujoco.mjtJoint(model.jnt_type[joint]), task.limits.rated_speed(joint_names(model)[joint])
+    def __init__(self, robot: Robot, joint: int, timeout: float) -> None:
+        model, self._timeout = robot.model, timeout
+        kind, rated = mujoco.mjtJoint(model.jnt_type[joint]), robot.limits.rated_speed(joint_names(model)[joint])
         self._hinge, self._continuous = kind == HINGE, is_continuous(model, joint)
         self._top_speed = min(OVERSPEED * rated, UNRATED_SPEED[kind])
         self._range = model.jnt_range[joint].tolist() if model.jnt_limited[joint] else [-math.inf, math.inf]
         self._overtravel = (OVERTRAVEL if rated < math.inf else UNRATED_OVERTRAVEL)[kind]
-        self._has_inertia = "effort" in (task.actuators.kind[at] for at in (task.actuators.joint == joint).nonzero()[0])
+        self._has_inertia = "effort" in (
+            robot.actuators.kind[at] for at in (robot.actuators.joint == joint).nonzero()[0]
+        )
         self._filter = VelocityFilter(self._top_speed)
         self._last = self._changed = NEVER
         self._position = self._raw = self._last_way = 0.0

@@ -26,7 +26,7 @@ from pmda_ros.physics.couplings import followers
 from pmda_ros.physics.names import is_scalar_joint, joint_names
 from pmda_ros.physics.rolling import find_wheels, roll, undercarriage
 from pmda_ros.robot.bodies import ObservedBody
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.robot import Robot
 
 FROZEN = "its values are frozen in mid-motion, as joint_state_publisher relays them once the driver has gone"
 LONGEST_UNSEEN = 0.5  # seconds for which motors are pushed before the tracking monitor finds their readings frozen
@@ -59,27 +59,27 @@ NO_READING = Reading(NEVER, None)
 class RobotState:
     """One thread updates; the readings are replaced whole, so any thread may read."""
 
-    def __init__(self, task: Task, clock: Clock, timeout: float) -> None:
+    def __init__(self, robot: Robot, clock: Clock, timeout: float) -> None:
         self.clock = clock
         self.timeout = timeout
         self.lateness = Lateness.UNKNOWN
         self._unanswered_at = -math.inf  # steady clock
-        self._model = model = task.model
-        self._bodies, self._wheels, joints = task.bodies, find_wheels(model), measured_joints(model)
-        actuators = task.actuators
+        self._model = model = robot.model
+        self._bodies, self._wheels, joints = robot.bodies, find_wheels(model), measured_joints(model)
+        actuators = robot.actuators
         servoed = {joint for joint, kind in zip(actuators.joint, actuators.kind, strict=True) if kind == "position"}
-        self._rolling = undercarriage(model, self._wheels) - servoed - {body.joint for body in task.bodies}
+        self._rolling = undercarriage(model, self._wheels) - servoed - {body.joint for body in robot.bodies}
         self._followers = followers(model) - servoed
         derived = self._rolling | self._followers
         # The joints come first, then the bodies.
         self._sources = [
             StateSource(name, model.jnt_bodyid[at], timeout, at not in derived) for name, at in joints.items()
         ]
-        self._sources += [StateSource(body.name, body.id, self.timeout_of(body)) for body in task.bodies]
+        self._sources += [StateSource(body.name, body.id, self.timeout_of(body)) for body in robot.bodies]
         self._joints = list(joints.values())
         self._joint_index = {name: index for index, name in enumerate(joints)}
         self._addresses = [(model.jnt_qposadr[joint], model.jnt_dofadr[joint]) for joint in self._joints]
-        self._gates = [JointGate(task, joint, timeout) for joint in self._joints]
+        self._gates = [JointGate(robot, joint, timeout) for joint in self._joints]
         self._stamps = [StampGate(source.timeout) for source in self._sources]
         self._objections: dict[int, tuple[str, float]] = {}  # by source: what is wrong, and until when it counts
         self._arbiters = [PublisherArbiter(timeout) for _ in joints]

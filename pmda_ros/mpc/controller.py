@@ -22,6 +22,7 @@ from pmda_ros.physics.capi import INTEGRATION
 from pmda_ros.search.engine.loop import UNLIMITED
 from pmda_ros.search.engine.parallel import ParallelSearch, thread_count
 from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.tasks.objective import Objective
 from pmda_ros.tasks.task import Task
 
 __all__ = ["Controller", "PlanningError"]
@@ -58,7 +59,15 @@ class Controller:
     next plan.
     """
 
-    def __init__(self, task: Task, planner: str | None = None, seed: int = 0, threads: int | None = None) -> None:
+    def __init__(
+        self,
+        task: Task,
+        planner: str | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+        *,
+        objective: Objective | None = None,
+    ) -> None:
         if seed < 0:
             raise InputError(f"seed: should not be negative, not {seed}")
         self.task, self._seed, self._horizon = task, seed, task.spec.horizon
@@ -81,8 +90,8 @@ class Controller:
         ]
         self._running = self._settings
         self._planner = self._new_planner(self._settings)
-        self._costs = self._bound_costs = task.costs
-        self._changing, self._planning = threading.Lock(), threading.Lock()
+        self.objective, self._bound_costs = objective or Objective(task), task.costs
+        self._planning = threading.Lock()
         self._checked_steps: int | None = None
         self._predictor = Predictor(task, self._disturbance.force, self._mocap_velocity)
         self._no_offsets = np.zeros((self._problems[0].depth, model.nu))
@@ -124,8 +133,7 @@ class Controller:
         self._settings = self.task.spec.planner.named(name)
 
     def set_cost(self, name: str, weight: float | None = None, target: Any = None) -> None:
-        with self._changing:
-            self._costs = self._costs.changed(name, weight, target)
+        self.objective.set_cost(name, weight, target)
 
     def reset(self) -> None:
         """Forget the last plan, so that the next starts from holding the pose."""
@@ -173,7 +181,7 @@ class Controller:
         mocap_velocity: Matrix | None,
     ) -> tuple[tuple[Schedule, ...], float, int, int]:
         """Return the fields of the Plan, but for the time taken."""
-        if self._settings is not self._running or self._costs is not self._bound_costs:
+        if self._settings is not self._running or self.objective.terms is not self._bound_costs:
             self._apply_changes()
         now, source, last = data.time, data._address, self._last
         if self._resetting or not last.schedules or not self._planned_at <= now <= self._planned_at + self._horizon:
@@ -230,7 +238,7 @@ class Controller:
         return ParallelSearch(self._problems, settings, self._seed, hand_over, self._handovers)
 
     def _apply_changes(self) -> None:
-        settings, costs = self._settings, self._costs
+        settings, costs = self._settings, self.objective.terms
         if settings is not self._running:
             retired, self._planner = self._planner, self._new_planner(settings)
             self._running, self._retired_cpu_seconds = settings, self._retired_cpu_seconds + retired.cpu_seconds

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from pmda_ros.tasks.schema import Names, PlannedFile
+from pmda_ros.table import Names
+from pmda_ros.tasks.schema import PlannedFile
 
 
 class PackingFile(PlannedFile):

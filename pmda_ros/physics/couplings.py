@@ -57,3 +57,9 @@ def moving_joints(model: mujoco.MjModel, body: int) -> set[int]:
         joints.update(range(model.body_jntadr[body], model.body_jntadr[body] + model.body_jntnum[body]))
         body = model.body_parentid[body]
     return joints
+
+
+def start_pose(model: mujoco.MjModel) -> Vector:
+    qpos = np.array(model.key_qpos[0] if model.nkey else model.qpos0)
+    follow_leaders(model, qpos)
+    return qpos

@@ -9,7 +9,7 @@ from pmda_ros.document import Document
 from pmda_ros.errors import InputError
 from pmda_ros.physics.names import find, is_scalar_joint, names_of
 from pmda_ros.physics.rolling import find_wheels
-from pmda_ros.tasks.schema import BodySource, Robot
+from pmda_ros.robot.schema import BodySource, RobotSection
 
 
 class ObservedBody(NamedTuple):
@@ -20,7 +20,7 @@ class ObservedBody(NamedTuple):
     source: BodySource
 
 
-def observed_bodies(robot: Robot, model: mujoco.MjModel, document: Document) -> list[ObservedBody]:
+def observed_bodies(robot: RobotSection, model: mujoco.MjModel, document: Document) -> list[ObservedBody]:
     """Return the bodies on free or ball joints, casters apart, and those that `robot.bodies` names; parents first."""
     names = names_of(model, "body")
     joints = {int(model.jnt_bodyid[joint]): joint for joint in range(model.njnt) if not is_scalar_joint(model, joint)}

@@ -9,14 +9,15 @@ from pmda_ros.document import Document
 from pmda_ros.errors import unknown_name
 from pmda_ros.native.record import IntMatrix, Vector
 from pmda_ros.physics.actuators import Actuators
+from pmda_ros.physics.collision.geom_pairs import pairs_between
 from pmda_ros.physics.collision.stand_ins import require_shapes, watched_pairs
 from pmda_ros.physics.collision.sweep import linkage_of
+from pmda_ros.physics.couplings import start_pose
 from pmda_ros.physics.loading.drives import GUESSED_SPEED
 from pmda_ros.physics.names import is_scalar_joint, joint_names, names_of
-from pmda_ros.tasks.costs.sources import pairs_between
-from pmda_ros.tasks.first_goal import start_pose
-from pmda_ros.tasks.schema import TaskFile
+from pmda_ros.robot.schema import RobotFile
 
+RAMP_SECONDS = 0.2  # to full speed, where no acceleration limit is stated
 SOFT_SPEED_SHARE = 0.9  # penalties begin this far into a velocity limit
 SOFT_RANGE_SHARE = 0.02  # and this share of a joint's range before its end
 MOST_INSET = 0.02  # rad or m
@@ -26,7 +27,7 @@ class Limits:
     """Arrays are by control, in the joints' own units, and infinite where there is no limit."""
 
     def __init__(
-        self, spec: TaskFile, model: mujoco.MjModel, actuators: Actuators, start: mujoco.MjData, document: Document
+        self, spec: RobotFile, model: mujoco.MjModel, actuators: Actuators, start: mujoco.MjData, document: Document
     ) -> None:
         self._spec, self._model, self._document = spec, model, document
         self._names = joint_names(model)

@@ -69,7 +69,7 @@ class ControlLoop:
         self.latencies: deque[float] = deque(maxlen=MOST_UNREPORTED_PLANS)  # from a plan's state to its first command
         self._task, self._controller, self._state, self._channel = task, controller, state, channel
         self._command_period = period = settings.command_period
-        self._commander, self._activations = Commander(task, state, period), Activations(task)
+        self._commander, self._activations = Commander(task.robot, state, period), Activations(task)
         self._history, self._check = self._commander.history, CommandValidator(task, period)
         self._tracking = TrackingMonitor(task, settings.following_timeout)
         self._supervisor = Supervisor(state, channel, settings.await_start, announce, settings.was_stopped)

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pmda_ros.mpc.rollout.parameterisation import RAMP_SECONDS
 from pmda_ros.native.record import Vector
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.limits import RAMP_SECONDS
+from pmda_ros.robot.robot import Robot
 
 UNLIMITED = 1e30  # in place of infinity, which would make NaN of a product with zero
 SHORTEST_STEP = 1e-6  # seconds
@@ -23,8 +23,8 @@ class CommandLimits(NamedTuple):
     acceleration: Vector
 
     @classmethod
-    def of(cls, task: Task, unstated_speed: Vector | float = math.inf) -> Self:
-        limits, kinds, unit = task.limits, np.array(task.actuators.kind), np.abs(task.actuators.unit)
+    def of(cls, robot: Robot, unstated_speed: Vector | float = math.inf) -> Self:
+        limits, kinds, unit = robot.limits, np.array(robot.actuators.kind), np.abs(robot.actuators.unit)
         speed = np.where(np.isfinite(limits.velocity), limits.velocity, unstated_speed)
         rate = np.select([kinds == "position", kinds == "velocity"], [speed, limits.acceleration], math.inf)
         rate = np.minimum(rate, limits.command_rate)
@@ -57,11 +57,11 @@ class CommandLimits(NamedTuple):
 class CommandGate:
     """For one thread at a time. `start_at` comes first."""
 
-    def __init__(self, task: Task) -> None:
-        self.limits = CommandLimits.of(task)
+    def __init__(self, robot: Robot) -> None:
+        self.limits = CommandLimits.of(robot)
         self.ramped = self.limits.acceleration < UNLIMITED
         self.started = False
-        self.ctrl, self.velocity = np.zeros((2, task.model.nu))  # of the last command; only the ramped have a velocity
+        self.ctrl, self.velocity = np.zeros((2, robot.model.nu))  # of the last command; only the ramped have a velocity
 
     def start_at(self, ctrl: Vector) -> None:
         """Take a command as the one that the robot rests under."""

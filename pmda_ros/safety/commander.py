@@ -7,11 +7,11 @@ import numpy as np
 from pmda_ros.commands.command import Command, CommandHistory
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.native.record import Vector
+from pmda_ros.robot.robot import Robot
 from pmda_ros.safety.command_gate import CommandGate
 from pmda_ros.safety.monitors.halt import HaltMonitor
 from pmda_ros.safety.monitors.hold import HoldMonitor
 from pmda_ros.safety.stop import Stop
-from pmda_ros.tasks.task import Task
 
 LONGEST_STEP = 1.5  # of the usual interval: a late command, or a jump of the clock, permits no larger a change
 HALTING_GAP = 0.035  # seconds for which a command is overdue, in which a position servo has come to rest
@@ -22,16 +22,16 @@ LONGEST_BRAKING = 3.0  # seconds, when the process ends; launch would kill it af
 class Commander:
     """For one thread at a time. What it returns must be sent."""
 
-    def __init__(self, task: Task, state: RobotState, command_period: float) -> None:
-        self._task, self._state, self._period = task, state, command_period
-        self.history, self.gate = CommandHistory(command_period), CommandGate(task)
-        self._stop = Stop(task, state, command_period, self.history)
-        self._hold = HoldMonitor(task, state, self._stop, self.gate)
-        self._halt = HaltMonitor(task, state, self.gate)
-        kinds = task.actuators.kind
+    def __init__(self, robot: Robot, state: RobotState, command_period: float) -> None:
+        self._robot, self._state, self._period = robot, state, command_period
+        self.history, self.gate = CommandHistory(command_period), CommandGate(robot)
+        self._stop = Stop(robot, state, command_period, self.history)
+        self._hold = HoldMonitor(robot, state, self._stop, self.gate)
+        self._halt = HaltMonitor(robot, state, self.gate)
+        kinds = robot.actuators.kind
         self._setpoints, self._velocities = np.isin(kinds, ("position", "orientation")), np.isin(kinds, "velocity")
         self.holds_itself = bool(self._setpoints.all())  # it stops without a command
-        weightless = np.isin(kinds, "effort") & bool(task.spec.robot.gravity_compensated)
+        weightless = np.isin(kinds, "effort") & bool(robot.spec.gravity_compensated)
         self.zero_stops = bool((self._velocities | weightless).all())
         self.moving = False  # the last command was a motion
         self._usual, self._last_time, self._resets = command_period, 0.0, state.clock.resets
@@ -142,7 +142,7 @@ class Commander:
         return seconds
 
     def _note(self, command: Command) -> Command:
-        self.history.add(self._last_time + self._task.spec.robot.lag, command.ctrl)
+        self.history.add(self._last_time + self._robot.spec.lag, command.ctrl)
         return command
 
     def _follow_clock(self) -> None:

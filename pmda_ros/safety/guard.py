@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from pmda_ros.commands.command import Command
 from pmda_ros.errors import InputError
 from pmda_ros.estimation.state import RobotState
+from pmda_ros.robot.robot import Robot
 from pmda_ros.safety.commander import Commander
 from pmda_ros.safety.guarded_command import NO_TOKEN, GuardedCommand, longest_silence, signature
 from pmda_ros.safety.monitors.tracking import NOT_FOLLOWING
-from pmda_ros.tasks.task import Task
 
 LONGEST_TICK = 0.01  # seconds between two checks
 OVERDUE = 0.01  # seconds past a command's time, after which setpoints brake: left alone, they would halt at once
@@ -19,16 +19,16 @@ class Guard:
     """For one thread. It starts stopped, and sends nothing until it is `engaged`: the robot has been commanded."""
 
     def __init__(
-        self, task: Task, state: RobotState, command_period: float, send: Callable[[Command], None], engaged: bool
+        self, robot: Robot, state: RobotState, command_period: float, send: Callable[[Command], None], engaged: bool
     ) -> None:
         self.period = min(command_period, LONGEST_TICK)
         self.engaged = engaged
         self.token = NO_TOKEN  # none until there is state to make a stop from
         self.reason = "it was restarted" if engaged else "no command yet"  # empty while relaying
-        self.commander = Commander(task, state, command_period)
+        self.commander = Commander(robot, state, command_period)
         self._state, self._send, self._command_period = state, send, command_period
         self._timeout = longest_silence(state.timeout, command_period)
-        self._signature, self._controls = signature(task.actuators), task.model.nu
+        self._signature, self._controls = signature(robot.actuators), robot.model.nu
         self._sender, self._heard, self._awake = 0.0, 0.0, state.clock.steady()
         self._closed = self._told_to_move = False
 

@@ -9,7 +9,7 @@ import numpy as np
 from pmda_ros.commands.command import CommandHistory
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.native.record import Vector
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.robot import Robot
 
 SERVO_SECONDS = 0.1  # how far a position servo may trail its setpoint
 UNSTATED_DELAY = 0.025  # seconds that the damping allows for, beyond the delay that is known
@@ -19,10 +19,10 @@ RESTING_SPEED = 0.01  # rad/s or m/s
 LONGEST_RECKONING = 2.0  # seconds past the last believed reading
 
 
-def stopping_seconds(task: Task, command_period: float) -> float:
+def stopping_seconds(robot: Robot, command_period: float) -> float:
     """Return how far a robot travels after the stop is sent, in seconds at its present speed."""
-    delay = command_period + task.spec.robot.lag
-    return delay + ((delay + UNSTATED_DELAY) / DAMPING_SHARE if "effort" in task.actuators.kind else SERVO_SECONDS)
+    delay = command_period + robot.spec.lag
+    return delay + ((delay + UNSTATED_DELAY) / DAMPING_SHARE if "effort" in robot.actuators.kind else SERVO_SECONDS)
 
 
 class Stop:
@@ -32,10 +32,10 @@ class Stop:
     arm on motors is braked by dead reckoning: its model is played on from the last reading, under the commands sent.
     """
 
-    def __init__(self, task: Task, state: RobotState, command_period: float, history: CommandHistory) -> None:
-        model, actuators = task.model, task.actuators
-        self._task, self._state, self._period, self._history = task, state, command_period, history
-        self.data, self._scratch = task.start(None), task.start(None)
+    def __init__(self, robot: Robot, state: RobotState, command_period: float, history: CommandHistory) -> None:
+        model, actuators = robot.model, robot.actuators
+        self._robot, self._state, self._period, self._history = robot, state, command_period, history
+        self.data, self._scratch = robot.start(None), robot.start(None)
         self.seen = False  # the robot's own state is fresh; that of the things around it need not be
         alone = np.array([joint >= 0 and np.count_nonzero(actuators.joint == joint) == 1 for joint in actuators.joint])
         self._motors = np.flatnonzero(alone & np.isin(actuators.kind, "effort"))
@@ -49,7 +49,7 @@ class Stop:
             bool(self._joints) and not np.isin(model.dof_treeid[~bound], model.dof_treeid[self._dofs]).any()
         )
         self._model = copy.copy(model)
-        task.limits.remove_end_stops(self._model)
+        robot.limits.remove_end_stops(self._model)
         self._model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
         self._reckoning_until: float | None = None
         self._damps, self._arrived = False, -math.inf
@@ -74,7 +74,7 @@ class Stop:
 
     def lasting(self) -> Vector:
         """Return the stop without damping, which a controller may hold for ever."""
-        return np.array(np.clip(self._task.actuators.hold(self.data), self._task.limits.low, self._task.limits.high))
+        return np.array(np.clip(self._robot.actuators.hold(self.data), self._robot.limits.low, self._robot.limits.high))
 
     def ctrl(self) -> Vector:
         """Return the stop for one command period."""
@@ -85,10 +85,10 @@ class Stop:
 
     def within_reach(self, setpoints: Vector) -> Vector:
         """Cut setpoints back to between the robot and where its present speed takes it."""
-        ahead, actuators = self._scratch, self._task.actuators
+        ahead, actuators = self._scratch, self._robot.actuators
         ahead.qpos[:] = self.data.qpos
-        seconds = self._age() + self._task.spec.robot.lag + SERVO_SECONDS
-        mujoco.mj_integratePos(self._task.model, ahead.qpos, self.data.qvel, seconds)
+        seconds = self._age() + self._robot.spec.lag + SERVO_SECONDS
+        mujoco.mj_integratePos(self._robot.model, ahead.qpos, self.data.qvel, seconds)
         return np.array(np.clip(setpoints, *np.sort([actuators.hold(self.data), actuators.hold(ahead)], axis=0)))
 
     def _measure(self) -> None:
@@ -123,15 +123,15 @@ class Stop:
 
     def _damping(self, carrying: Vector) -> Vector:
         """Return the motors' ctrl that slows every joint at one rate, within what `carrying` leaves of the limits."""
-        model, data, limits, motors = self._task.model, self.data, self._task.limits, self._motors
+        model, data, limits, motors = self._robot.model, self.data, self._robot.limits, self._motors
         mujoco.mj_fwdPosition(model, data)
         pushes = np.eye(model.nv)[self._dofs]
         mobility = np.empty_like(pushes)
         mujoco.mj_solveM(model, data, mobility, pushes)
-        rate = DAMPING_SHARE / (self._period + self._task.spec.robot.lag + self._age() + UNSTATED_DELAY)
+        rate = DAMPING_SHARE / (self._period + self._robot.spec.lag + self._age() + UNSTATED_DELAY)
         slowing = -rate * data.qvel[self._dofs]
         slowing /= max((np.abs(slowing) / limits.acceleration[motors]).max(), 1.0)
-        ctrl = np.linalg.solve(mobility[:, self._dofs], slowing) / self._task.actuators.unit[motors]
+        ctrl = np.linalg.solve(mobility[:, self._dofs], slowing) / self._robot.actuators.unit[motors]
         room = np.where(ctrl > 0, limits.high[motors] - carrying, carrying - limits.low[motors])
         # Scaled as a whole it still takes energy out, which it might not if each were clipped.
         share = np.divide(room, np.abs(ctrl), np.ones(len(motors)), where=np.abs(ctrl) > room)

@@ -9,6 +9,7 @@ import numpy as np
 
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.tasks.costs.evaluator import CostEvaluator
+from pmda_ros.tasks.objective import Objective
 from pmda_ros.tasks.task import Task
 
 SAMPLE_SECONDS = 0.01
@@ -105,8 +106,8 @@ def _unpack(rows: Matrix) -> list[tuple[float, Paths]]:
 
 
 class Recorder:
-    def __init__(self, task: Task) -> None:
-        self._task, self.evaluator = task, CostEvaluator(task)
+    def __init__(self, task: Task, objective: Objective | None = None) -> None:
+        self._task, self.evaluator = task, CostEvaluator(task, objective)
         self._samples: list[tuple[Any, ...]] = []
         self._plans: list[PlanRow] = []
         self._paths: dict[float, Paths] = {}

@@ -7,7 +7,6 @@ import mujoco
 
 from pmda_ros.mpc.controller import DEADLINE_SHARE, Controller
 from pmda_ros.mpc.plan import Plan
-from pmda_ros.mpc.rollout.setup import goal_point
 from pmda_ros.physics.stability import step_stably
 from pmda_ros.sim.episode import FRAME_SECONDS, LATE_SECONDS, Episode, Paths, PlanRow, Recorder
 
@@ -30,11 +29,10 @@ def run_episode(
     model, period = task.model, task.spec.period
     if deadline is None and steps is None:
         deadline = DEADLINE_SHARE * period
-    data, recorder = task.start(seed), Recorder(task)
+    data, recorder = task.start(seed), Recorder(task, controller.objective)
     controller.reset()
     recorder.sample(data)
     half_step, due, frame = model.opt.timestep / 2, 0.0, 0
-    goal = goal_point(task.costs, task.spec.goal)
     while data.time < (seconds or task.spec.seconds) - half_step or not due:
         plan = controller.plan(data, deadline, steps)
         missed = deadline is not None and plan.elapsed > deadline + LATE_SECONDS
@@ -42,7 +40,9 @@ def run_episode(
         if watch:
             watch(data, plan)
         due = max(due + period, data.time + 2 * half_step)
-        paths = Paths(plan.path, controller.explored() if show or record_paths else [], goal)
+        paths = Paths(
+            plan.path, controller.explored() if show or record_paths else [], controller.objective.goal_point()
+        )
         if record_paths and frame * FRAME_SECONDS < due - half_step:  # only those that a video will show
             recorder.add_paths(data.time, paths)
             frame = math.ceil((due - half_step) / FRAME_SECONDS)

@@ -21,8 +21,8 @@ from pmda_ros.physics.planning_model import copy_state
 from pmda_ros.physics.stability import step_stably
 from pmda_ros.sim.episode import Recorder
 from pmda_ros.sim.speed_slider import SpeedSlider
-from pmda_ros.table import Table
-from pmda_ros.tasks.schema import Numbers
+from pmda_ros.table import Numbers, Table
+from pmda_ros.tasks.objective import Objective
 from pmda_ros.tasks.task import Task
 
 DEAF_AFTER_RESET = 0.1  # seconds; commands that were meant for the old state are still on their way
@@ -62,10 +62,10 @@ class Plant:
     """Time starts at 0. The robot is held still until the first command, and again once the episode is over."""
 
     def __init__(self, task: Task, settings: PlantSettings) -> None:
-        self._task, self._settings = task, settings
+        self._task, self._settings, self.objective = task, settings, Objective(task)
         self._model = _plant_model(task, settings)
         self.joints = measured_joints(self._model)
-        self._bodies = [find(self._model, body.name, "body")[1] for body in task.bodies]
+        self._bodies = [find(self._model, body.name, "body")[1] for body in task.robot.bodies]
         self._noisy = mujoco.MjData(self._model)
         self.commands = CommandMap(Actuators(self._model), task.spec.robot.joints)
         self.latency = task.spec.robot.lag if settings.latency is None else settings.latency
@@ -76,10 +76,10 @@ class Plant:
     def reset(self) -> None:
         self.time = 0.0
         self.data = self._task.start(self._settings.seed, self._model)
-        self.recorder = Recorder(self._task) if self._settings.seconds else None
+        self.recorder = Recorder(self._task, self.objective) if self._settings.seconds else None
         self._random = np.random.default_rng(self._settings.seed)
         self._losses = np.random.default_rng([self._settings.seed, 1])
-        self._slider = SpeedSlider(self._task, self._settings.execution_speed, self.data.ctrl)
+        self._slider = SpeedSlider(self._task.robot, self._settings.execution_speed, self.data.ctrl)
         self._tracked_frame = -1
         if self._mover is not None and self._settings.mover_start:
             self.data.mocap_pos[self._model.body_mocapid[self._mover]] = self._settings.mover_start
@@ -134,7 +134,7 @@ class Plant:
         update_motions(noisy)
         frame = math.floor(self.time * self._settings.body_rate + 1e-6)
         tracker_due, self._tracked_frame = frame != self._tracked_frame or not self._settings.body_rate, frame
-        due = [tracker_due or not (body.kind == "mocap" or body.source.pose) for body in self._task.bodies]
+        due = [tracker_due or not (body.kind == "mocap" or body.source.pose) for body in self._task.robot.bodies]
         return Measurement(
             self.time if held else self.data.time + (self._released or 0.0),
             noisy.qpos[model.jnt_qposadr[joints]],
@@ -172,7 +172,7 @@ def _mover(model: mujoco.MjModel, settings: PlantSettings) -> int | None:
 
 
 def _plant_model(task: Task, settings: PlantSettings) -> mujoco.MjModel:
-    model = task.load_model(Path(settings.plant_model)) if settings.plant_model else copy.copy(task.model)
+    model = task.robot.load_model(Path(settings.plant_model)) if settings.plant_model else copy.copy(task.model)
     layouts = [
         (joint_names(each), each.jnt_type.tolist(), Actuators(each).names, each.na, each.nmocap)
         for each in (model, task.model)

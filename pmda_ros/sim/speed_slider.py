@@ -6,7 +6,7 @@ import numpy as np
 
 from pmda_ros.errors import InputError
 from pmda_ros.native.record import Vector
-from pmda_ros.tasks.task import Task
+from pmda_ros.robot.robot import Robot
 
 LONGEST_INTERVAL = 0.1  # seconds in which a setpoint is taken to be due, however long ago the last one came
 
@@ -19,12 +19,12 @@ class SpeedSlider:
     arrives once that rests. A velocity is scaled.
     """
 
-    def __init__(self, task: Task, share: float, ctrl: Vector) -> None:
-        actuators, kinds = task.actuators, np.array(task.actuators.kind)
+    def __init__(self, robot: Robot, share: float, ctrl: Vector) -> None:
+        actuators, kinds = robot.actuators, np.array(robot.actuators.kind)
         if share < 1 and not np.isin(kinds, ["position", "velocity"]).all():
             raise InputError("execution_speed: only a robot on position or velocity commands can be slowed")
         usual = [actuators.usual_speed(control) for control in range(len(kinds))]
-        limits = np.where(np.isfinite(task.limits.velocity), task.limits.velocity, usual)
+        limits = np.where(np.isfinite(robot.limits.velocity), robot.limits.velocity, usual)
         self._share, self._fastest, self._positions = share, limits / np.abs(actuators.unit), kinds == "position"
         self._ctrl, self._target, self._speed = ctrl.copy(), ctrl.copy(), np.zeros(len(ctrl))
         self._taken = -math.inf

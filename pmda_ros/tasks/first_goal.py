@@ -9,7 +9,7 @@ import numpy as np
 from pmda_ros.native.record import IntMatrix, Vector
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.collision.geom_pairs import IN_TOUCH, touching
-from pmda_ros.physics.couplings import follow_leaders, followers, moving_joints, random_poses
+from pmda_ros.physics.couplings import follow_leaders, followers, moving_joints, random_poses, start_pose
 from pmda_ros.physics.names import names_of
 
 TOOL_WORDS = re.compile(r"tool|tcp|tip\b|effector|(\b|_)eef?(\b|_)|flange|pinch|grip\b", re.IGNORECASE)
@@ -22,12 +22,6 @@ CHECKS_ON_THE_WAY = 5
 class Goal(NamedTuple):
     frame: str
     target: Vector
-
-
-def start_pose(model: mujoco.MjModel) -> Vector:
-    qpos = np.array(model.key_qpos[0] if model.nkey else model.qpos0)
-    follow_leaders(model, qpos)
-    return qpos
 
 
 def first_goal(model: mujoco.MjModel, actuators: Actuators, pairs: IntMatrix, margin: float) -> Goal | None:

@@ -1,24 +1,13 @@
 """The task file's keys."""
 
-import re
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
-from pmda_ros.physics.planning_model import MOST_STEPS, SolverSettings
+from pmda_ros.physics.planning_model import SolverSettings
+from pmda_ros.robot.schema import ModelFile, RobotFile
 from pmda_ros.search.settings import PlannerSettings
-from pmda_ros.table import Table
-
-
-def _as_list(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return value if isinstance(value, list | tuple) else [value]
-
-
-Names = Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)]
-Numbers = Annotated[list[Annotated[float, Field(ge=-1e12, le=1e12)]], BeforeValidator(_as_list)]
-Positive = Annotated[float, Field(gt=0)]
-PerJoint = Positive | dict[str, Positive] | None
+from pmda_ros.table import Names, Numbers, Positive, Table, as_list
 
 SIGNALS = ("qpos", "qvel", "ctrl", "position", "orientation", "sensor", "clearance", "function")
 NORMS = ("quadratic", "l2", "smooth_l2", "at_least", "at_most")
@@ -44,7 +33,7 @@ class Signal(Table):
         None, description="`file.py:name` or `module:name` of `(qpos, qvel, ctrl, sensordata, params) -> float`."
     )
     params: Numbers = Field([], description="The function's `params`.")
-    index: Annotated[list[int], BeforeValidator(_as_list), Field(min_length=1)] | None = Field(
+    index: Annotated[list[int], BeforeValidator(as_list), Field(min_length=1)] | None = Field(
         None, description="The components to keep, counted from 0."
     )
 
@@ -84,82 +73,14 @@ class Term(Signal):
     smoothing: float = Field(0.05, gt=0, description="`smooth_l2` is sqrt(error² + smoothing²) - smoothing.")
 
 
-class Start(Table):
-    keyframe: str | None = Field(None, description="A keyframe of the model. Default: its first, if it has any.")
-    qpos: dict[str, Numbers] = Field({}, description="Positions by joint name.")
-    spread: float = Field(0.0, ge=0, le=10, description="Each seed moves every hinge and slide by up to this much.")
-
-
 class Noise(Table):
     ctrl: float = Field(0.0, ge=0, le=1, description="Standard deviation of each control, in half-ranges.")
     qvel: float = Field(0.0, ge=0, le=100, description="Standard deviation that each velocity gains in a second.")
 
 
-class BodySource(Table):
-    odometry: str | None = Field(None, description="The topic of the body's nav_msgs/Odometry.")
-    pose: str | None = Field(None, description="Or that of its PoseStamped; the velocity is then estimated.")
-    velocity_frame: Literal["body", "world", "mixed"] = Field(
-        "body",
-        description="The axes of the odometry's twist: the child frame's, the header frame's, or `mixed`: "
-        "the header frame's for linear velocity and the child frame's for angular.",
-    )
-    child_frame: str | None = Field(
-        None, description="The odometry's `child_frame_id`, if ROS names the body otherwise."
-    )
-    timeout: float | None = Field(
-        None, gt=0, le=10, description="Seconds without a message before the robot stops. Default: `state_timeout`."
-    )
-
-    @model_validator(mode="after")
-    def _one_topic(self) -> Self:
-        if (self.odometry is None) == (self.pose is None):
-            raise ValueError("needs exactly one of odometry and pose")
-        if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", self.topic, re.ASCII):
-            raise ValueError(f"{self.topic!r} is not the name of a ROS topic")
-        return self
-
-    @property
-    def topic(self) -> str:
-        return self.odometry or self.pose or ""
-
-
-class Robot(Table):
-    command: Literal["position", "velocity", "effort", "twist"] | None = Field(
-        None, description="The quantity that the controller takes. Default: that of the model's actuators."
-    )
-    joints: Names | None = Field(None, description="The controller's order. Default: that of the model's actuators.")
-    gravity_compensated: bool | None = Field(None, description="Effort only: does the robot add gravity torque itself?")
-    holding_controller: str | None = Field(
-        None, pattern=r"^\w+$", description="The ros2_control controller to switch to when the guard ends."
-    )
-    drive_watchdog: Positive | None = Field(
-        None, description="Your statement that the drives stop by themselves after this many seconds without a command."
-    )
-    world_frame: str = Field("world", description="The ROS frame that is the model's world.")
-    bodies: dict[str, BodySource] = Field(
-        {},
-        description="Observed free, ball-jointed or mocap bodies. Default for the first two: odometry on `BODY/odom`.",
-    )
-    lag: float = Field(0.0, ge=0, le=2, description="Seconds from command to effect.")
-    speed_scale: float = Field(1.0, gt=0, le=1, description="The share of the velocity and acceleration limits to use.")
-    speed_slider: str | None = Field(
-        None,
-        pattern=r"^/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*$",
-        description="Trajectories only: the topic of a Float64 with the controller's speed scaling, in percent.",
-    )
-    max_velocity: PerJoint = Field(
-        None,
-        description="rad/s or m/s: one number, or numbers by joint name. Hardware needs it where the model has none.",
-    )
-    max_acceleration: PerJoint = Field(None, description="rad/s² or m/s², likewise.")
-    max_effort: PerJoint = Field(None, description="N·m or N, likewise.")
-    max_command_rate: PerJoint = Field(None, description="How fast a command may change, in its unit per second.")
-
-
-class PlannedFile(Table):
+class PlannedFile(ModelFile):
     """What every kind of task file has."""
 
-    model: str = Field(description="The model file, relative to the task file.")
     planner: PlannerSettings = Field(PlannerSettings(), description="A planner's name, or its name and settings.")
 
     @field_validator("planner", mode="before")
@@ -168,12 +89,10 @@ class PlannedFile(Table):
         return {"name": planner} if isinstance(planner, str) else planner
 
 
-class TaskFile(PlannedFile):
-    xacro_args: dict[str, str | bool | int | float] = Field({}, description="The arguments of a xacro model, by name.")
+class TaskFile(RobotFile, PlannedFile):
     costs: dict[str, Term] = Field(
         min_length=1, max_length=256, description="Named terms; a step costs the sum of weight × norm(signal - target)."
     )
-    horizon: float = Field(1.0, ge=0.001, le=60, description="Seconds that a plan looks ahead.")
     period: float = Field(0.02, ge=0.0005, le=10, validate_default=True, description="Seconds between plans.")
     knots: int = Field(4, ge=1, le=64, description="Stretches of the horizon; each is one level of the tree.")
     terminal: float = Field(0.0, ge=0, le=60, description="The last step's cost counts for this many more seconds.")
@@ -186,27 +105,14 @@ class TaskFile(PlannedFile):
     compensation: float = Field(
         0.25, ge=0, le=1, description="The share of each joint's effort that may go to making up for a wrong model."
     )
-    timestep: float | None = Field(
-        None,
-        ge=1e-5,
-        description="The planning model's step. Default: about horizon / 50, less if that predicts badly.",
-    )
     solver: SolverSettings = Field(SolverSettings(), description="Options of the planning model.")
     goal: str | None = Field(None, description="The term whose target `~/goal` sets.")
     success: dict[str, Positive] = Field(
         {}, description="By term: the distance to its target to stay below at the end."
     )
     success_seconds: float = Field(0.5, ge=0, description="How long that end is.")
-    allow_contact: bool | list[tuple[Names, Names]] = Field(
-        True,
-        description="`false`, or the only pairs `[a, b]` that may touch. Any other contact fails the run. "
-        "On hardware the default is `false`.",
-    )
-    contact_margin: float = Field(0.02, gt=0, le=10, description="Metres that plans keep from a forbidden contact.")
     seconds: float = Field(6.0, gt=0, le=86400, description="The length of `pmda run` and `pmda sim`.")
-    start: Start = Field(Start(), description="Where simulated runs start.")
     noise: Noise = Field(Noise(), description="Uncertainty of the dynamics, to plan for.")
-    robot: Robot = Field(Robot(), description="How the robot is commanded, and its limits.")
 
     @field_validator("period")
     @classmethod
@@ -214,10 +120,3 @@ class TaskFile(PlannedFile):
         if period > info.data.get("horizon", period):
             raise ValueError(f"{period:g} s should not exceed the horizon")
         return period
-
-    @field_validator("timestep")
-    @classmethod
-    def _fits_horizon(cls, timestep: float | None, info: Any) -> float | None:
-        if timestep and not 1 <= info.data.get("horizon", timestep) / timestep <= MOST_STEPS:
-            raise ValueError(f"should divide the horizon into 1 to {MOST_STEPS} steps")
-        return timestep

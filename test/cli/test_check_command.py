@@ -5,7 +5,7 @@ from task_files import write_task
 
 from pmda_ros import Controller, load_task
 from pmda_ros.cli.main import main
-from pmda_ros.mpc.rollout.setup import goal_point
+from pmda_ros.tasks.objective import Objective
 
 
 def test_check_describes_a_valid_task(capfd, tmp_path):
@@ -35,5 +35,5 @@ def test_explored_paths_follow_the_goal_point():
 
 def test_the_goal_point_leaves_unused_axes_free():
     task = load_task("push")
-    np.testing.assert_equal(goal_point(task.costs, "place"), [-0.25, 0.15, np.nan])
-    assert goal_point(task.costs, "near") is None
+    np.testing.assert_equal(Objective(task).goal_point(), [-0.25, 0.15, np.nan])
+    assert Objective(load_task("push", {"goal": "near"})).goal_point() is None

@@ -43,7 +43,7 @@ def task(request, tmp_path):
 def drive(task, vx, wz):
     plant = Plant(task, PlantSettings())
     for share in np.linspace(0, 1, 50):
-        plant.take_ctrl(Wheels(task).to_ctrl(share * vx, 0, share * wz))
+        plant.take_ctrl(Wheels(task.robot).to_ctrl(share * vx, 0, share * wz))
         plant.advance(0.02)
     plant.advance(1)
     return plant
@@ -54,16 +54,16 @@ def test_the_base_moves_at_the_twist_that_it_is_given(task, vx, wz):
     plant = drive(task, vx, wz)
     pose, twist = plant.measure().bodies[0]
     assert [*pose.inverse().rotate(twist.linear)[:2], twist.angular[2]] == pytest.approx([vx, 0, wz], abs=0.03)
-    assert Wheels(task).to_twist(plant.data.ctrl) == pytest.approx((vx, 0, wz))
+    assert Wheels(task.robot).to_twist(plant.data.ctrl) == pytest.approx((vx, 0, wz))
 
 
 def test_planar_odometry_alone_gives_the_height_and_the_wheels_speeds(task):
     plant = drive(task, 0.3, -0.5)
-    state, found = RobotState(task, SimulatedClock(), 10), mujoco.MjData(task.model)
+    state, found = RobotState(task.robot, SimulatedClock(), 10), mujoco.MjData(task.model)
     assert set(state.missing()) - {"fan"} == {"base"}
     (position, quaternion), twist = motion = Motion(*plant.measure().bodies[0])
     in_body = Twist(*map(motion.pose.inverse().rotate, twist))
-    observer = BodyObserver(task, task.bodies[0], state, Frames(task, state))
+    observer = BodyObserver(task.robot, task.robot.bodies[0], state, Frames(task.robot, state))
     observer.take(0, task.spec.robot.world_frame, Pose(position * [1, 1, 0], quaternion), in_body)
     state.write(found)
     assert found.qpos[:3] == pytest.approx(position, abs=0.002)
@@ -72,7 +72,7 @@ def test_planar_odometry_alone_gives_the_height_and_the_wheels_speeds(task):
 
 def test_a_round_part_that_is_off_the_floor_is_no_wheel(tmp_path):
     task = load_task(write_task(tmp_path, CART, costs=COSTS))
-    assert RobotState(task, SimulatedClock(), 10).missing() == ["fan", "base"]
+    assert RobotState(task.robot, SimulatedClock(), 10).missing() == ["fan", "base"]
 
 
 @pytest.mark.parametrize(

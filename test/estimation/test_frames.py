@@ -13,10 +13,10 @@ from pmda_ros.errors import InputError
 from pmda_ros.estimation.body_observer import BodyObserver
 from pmda_ros.estimation.clocks import SimulatedClock
 from pmda_ros.estimation.frames import Frames
-from pmda_ros.estimation.goals import goal_target
 from pmda_ros.estimation.poses import IDENTITY, STILL, Pose, Twist
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.physics.collision.geom_pairs import geoms_of
+from pmda_ros.runtime.goals import goal_target
 from pmda_ros.sim.plant import Plant, PlantSettings
 
 SCENE = """
@@ -51,9 +51,11 @@ class Robot:
     def __init__(self, folder, goal="place", bodies=None, namespace="/"):
         robot = {"world_frame": "map", "bodies": bodies or {}}
         self.task = task = load_task(write_task(folder, SCENE, costs=COSTS, goal=goal, robot=robot))
-        self.state = RobotState(task, SimulatedClock(), timeout=10)
-        self.frames = Frames(task, self.state, namespace=namespace)
-        self.observers = {body.name: BodyObserver(task, body, self.state, self.frames) for body in task.bodies}
+        self.state = RobotState(task.robot, SimulatedClock(), timeout=10)
+        self.frames = Frames(task.robot, self.state, namespace=namespace)
+        self.observers = {
+            body.name: BodyObserver(task.robot, body, self.state, self.frames) for body in task.robot.bodies
+        }
 
     def read(self):
         data = mujoco.MjData(self.task.model)
@@ -111,7 +113,7 @@ def test_what_the_simulator_measures_gives_back_its_whole_state(tmp_path, seed):
     measurement = plant.measure()
     robot.state.update(list(plant.joints), measurement.positions, measurement.velocities, stamp=0)
     assert robot.state.missing() == ["ghost", "bob", "the drone"]
-    for body, motion in zip(robot.task.bodies, measurement.bodies, strict=True):
+    for body, motion in zip(robot.task.robot.bodies, measurement.bodies, strict=True):
         robot.state.update_body(body, motion, robot.state.arrival(0, 10))
     found, difference = robot.read(), np.empty(true.model.nv)
     mujoco.mj_differentiatePos(true.model, difference, 1, found.qpos, true.qpos)
@@ -150,7 +152,7 @@ def test_a_bad_observation_leaves_the_state(tmp_path, message, cause):
 
 
 def test_free_and_ball_bodies_have_odometry_by_default(tmp_path):
-    assert [body.source.odometry for body in Robot(tmp_path).task.bodies] == ["bob/odom", "the_drone/odom"]
+    assert [body.source.odometry for body in Robot(tmp_path).task.robot.bodies] == ["bob/odom", "the_drone/odom"]
 
 
 @pytest.mark.parametrize(
@@ -217,7 +219,7 @@ def test_frames_may_have_the_nodes_namespace_as_a_prefix_but_no_other(tmp_path):
 @pytest.mark.parametrize("world", ["world", "base_link"])
 def test_the_arms_base_frames_are_those_of_the_ur_description(world):
     task = load_task("arm_reach", {"robot.world_frame": world})
-    frames = Frames(task, RobotState(task, SimulatedClock(), timeout=10))
+    frames = Frames(task.robot, RobotState(task.robot, SimulatedClock(), timeout=10))
     pose = Pose(np.array([0.3, 0.2, 0.5]), IDENTITY.quaternion)
     assert goal_target(task, frames, "base_link", pose) == pytest.approx([0.3, 0.2, 0.5])
     assert goal_target(task, frames, "base_link_inertia", pose) == pytest.approx([-0.3, -0.2, 0.5])

@@ -48,7 +48,7 @@ def task(tmp_path_factory):
 class Stream:
     def __init__(self, task, timeout=10):
         self.clock, self._model = SimulatedClock(), task.model
-        self.state = RobotState(task, self.clock, timeout)
+        self.state = RobotState(task.robot, self.clock, timeout)
 
     def send(self, now, positions, velocities=(), skew=0):
         self.clock.tick(now)
@@ -131,7 +131,7 @@ def test_a_position_that_is_not_finite_is_a_fault_until_a_finite_one_comes(task)
     assert stream.send(2, {"x": math.inf, "mimic": math.nan}).qpos[0] == 0.5
     assert stream.state.faults() == ["the position is not finite for x"]
     stream.send(3, {"x": 0.5})
-    observer = BodyObserver(task, task.bodies[0], stream.state, Frames(task, stream.state))
+    observer = BodyObserver(task.robot, task.robot.bodies[0], stream.state, Frames(task.robot, stream.state))
     with pytest.raises(InputError):
         observer.take(3, "world", Pose(np.full(3, math.nan), IDENTITY.quaternion))
     assert stream.state.faults() == ["the position is not finite for ghost"]
@@ -183,7 +183,7 @@ def test_a_joint_named_twice_in_one_message_is_no_fault(task):
 
 def test_a_slowly_tracked_obstacle_is_carried_on_to_the_states_time(task):
     stream, velocity = Stream(task), np.array([1.0, -0.5, 0.0])
-    observer = BodyObserver(task, task.bodies[0], stream.state, Frames(task, stream.state))
+    observer = BodyObserver(task.robot, task.robot.bodies[0], stream.state, Frames(task.robot, stream.state))
     for now in (1.0, 1.2, 1.4, 1.3):
         stream.clock.tick(max(now, stream.clock.now()))
         observer.take(now, "world", Pose(velocity * now, IDENTITY.quaternion))

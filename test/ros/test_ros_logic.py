@@ -13,11 +13,12 @@ from pmda_ros.commands.command import CommandHistory, CommandMap
 from pmda_ros.errors import InputError
 from pmda_ros.estimation.clocks import LONGEST_EXTRAPOLATION, Clock, SimulatedClock
 from pmda_ros.estimation.state import RobotState
-from pmda_ros.ros.common.settings import to_parameter
+from pmda_ros.ros.common.settings import from_parameter, to_parameter
 from pmda_ros.ros.domain import private_domain
 from pmda_ros.ros.planner.setup import PlannerSetup
 from pmda_ros.safety.commander import Commander
 from pmda_ros.sim.plant import Plant, PlantSettings
+from pmda_ros.tasks.objective import Objective
 
 SLIDERS = """
 <mujoco>
@@ -51,9 +52,9 @@ def test_commands_are_in_joint_units_and_the_controllers_order(task):
 def test_a_robot_that_carries_its_own_weight_is_not_sent_it_again(task, compensated, force):
     task.path.with_suffix(".xml").write_text(SLIDERS.replace('"0 0 0"', '"0 0 -10"').replace('"-1 1"', '"-9 9"'))
     setup = PlannerSetup.from_parameters({"task": str(task.path), "robot.gravity_compensated": compensated})
-    state = RobotState(setup.task, Clock(), timeout=10)
+    state = RobotState(setup.task.robot, Clock(), timeout=10)
     state.update(["a", "b"], [1, 1], [0, 0], stamp=0)
-    command = setup.commands.to_command(Commander(setup.task, state, 0.01).stop().ctrl)
+    command = setup.commands.to_command(Commander(setup.task.robot, state, 0.01).stop().ctrl)
     assert command == pytest.approx([force, force])
     plant = Plant(setup.task, PlantSettings())
     plant.command(command)
@@ -69,7 +70,7 @@ def test_history_gives_the_command_in_effect():
 
 
 def test_state_is_matched_by_name_and_skips_what_is_not_finite(task):
-    state, data = RobotState(task, Clock(), timeout=10), mujoco.MjData(task.model)
+    state, data = RobotState(task.robot, Clock(), timeout=10), mujoco.MjData(task.model)
     state.update(["extra", "b", "a"], [9, 2, math.nan], [9, 0, 0], stamp=0)
     assert state.missing() == ["a"]
     state.update(["a"], [1], [3], stamp=0)
@@ -79,7 +80,7 @@ def test_state_is_matched_by_name_and_skips_what_is_not_finite(task):
 
 def test_simulated_time_runs_on_briefly_and_a_jump_back_drops_the_state(task):
     clock = SimulatedClock()
-    state = RobotState(task, clock, timeout=LONGEST_EXTRAPOLATION)
+    state = RobotState(task.robot, clock, timeout=LONGEST_EXTRAPOLATION)
     clock.tick(5.0)
     state.update(["a", "b"], [0, 0], [0, 0], stamp=5.0)
     time.sleep(2 * LONGEST_EXTRAPOLATION)
@@ -120,8 +121,8 @@ def test_parameters_are_taken_in_the_forms_that_ros_delivers(task):
     given = {"task": str(task.path), "state_timeout": 1, "deadline": "5e-06", "command_joints": [], "horizon": 2}
     setup = PlannerSetup.from_parameters({**given, "use_sim_time": True, "costs.home.target": to_parameter([1, 0.5])})
     assert (setup.budget.deadline, setup.commands.names, setup.task.spec.horizon) == (5e-6, ["a", "b"], 2)
-    assert setup.cost_parameters() == {"costs.home.weight": 1, "costs.home.target": [1, 0.5]}
-    assert setup.changed({"costs.home.target": array.array("q", [1, 2])}).cost_changes == {"costs.home.target": [1, 2]}
+    assert Objective(setup.task).parameters() == {"costs.home.weight": 1, "costs.home.target": [1, 0.5]}
+    assert from_parameter(array.array("q", [1, 2])) == [1, 2]
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def start():
             route.calls.append((began, measured, result.start, time.monotonic()))
             return result
 
-        controller.plan, state = plan, RobotState(task, Clock(), timeout=10)
+        controller.plan, state = plan, RobotState(task.robot, Clock(), timeout=10)
         state.update(["slider", "hinge"], [0.0, 3.0], [0.0, 0.0], stamp=time.time() - age)
         loop = ControlLoop(task, controller, state, Budget(0.005), LoopSettings(0.01, following_timeout), route, print)
         resources.callback(LoopThreads(loop, task.spec.period, 0.01).close)

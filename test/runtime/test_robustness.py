@@ -25,8 +25,8 @@ class SteppedClock(SimulatedClock):
 def episode(name, overrides, seed, steps=2500, velocities=True, **settings):
     task = load_task(name, overrides)
     plant, clock = Plant(task, PlantSettings(seed=seed, **settings)), SteppedClock()
-    state, history, data = RobotState(task, clock, 1.0), CommandHistory(TICK), task.start(None)
-    observers = [BodyObserver(task, body, state, Frames(task, state, None)) for body in task.bodies]
+    state, history, data = RobotState(task.robot, clock, 1.0), CommandHistory(TICK), task.start(None)
+    observers = [BodyObserver(task.robot, body, state, Frames(task.robot, state, None)) for body in task.robot.bodies]
     lag, ticks, tick, plan, coming = task.spec.robot.lag, round(task.spec.period / TICK), 0, None, None
     with Controller(task, seed=seed, threads=1) as controller:
         while not plant.finished:

@@ -26,7 +26,7 @@ class Gate:
 
 @pytest.fixture
 def state():
-    return RobotState(load_task("cartpole"), SimulatedClock(), timeout=10)
+    return RobotState(load_task("cartpole").robot, SimulatedClock(), timeout=10)
 
 
 def publish(state, slider=0.0):

@@ -42,7 +42,7 @@ GANTRY = """
 
 def passed(task, stream, start):
     """Each wish is a command, or None for the stop, with the number of periods that it lasts."""
-    gate = CommandGate(task)
+    gate = CommandGate(task.robot)
     gate.start_at(start)
     commands = [start, start]
     for wanted, periods in stream:
@@ -100,7 +100,7 @@ def test_a_plan_that_curves_round_a_post_is_refused_if_its_stop_would_not(tmp_pa
 @pytest.mark.parametrize("seed", range(3))
 def test_no_trajectory_of_an_arm_that_brakes_slowly_touches_anything(seed):
     task = load_task("arm_reach", {"robot.max_acceleration": 1.5, "robot.speed_scale": 1.0})
-    loop, stream, data = Loop(Rig(task, seed=seed), seed=seed), TrajectoryStream(task), task.start(None)
+    loop, stream, data = Loop(Rig(task, seed=seed), seed=seed), TrajectoryStream(task.robot), task.start(None)
     touched, send = [], loop.send
 
     def send_and_trace(command):

@@ -11,7 +11,7 @@ from pmda_ros.bench.safety.soak import late_commands
 from pmda_ros.commands.command import Command
 from pmda_ros.safety.guard import Guard
 from pmda_ros.safety.guarded_command import GuardedCommand, signature
-from pmda_ros.safety.hardware_rules import load_hardware_task
+from pmda_ros.safety.hardware_rules import load_on_hardware
 
 TASK = load_task("arm_reach")
 STATED = {"robot.command": "position", "robot.joints": TASK.actuators.names}
@@ -70,7 +70,7 @@ def test_the_guard_limits_what_a_planner_sends():
 @pytest.mark.parametrize("engaged", [False, True])
 def test_a_new_guard_stops_only_a_robot_that_was_commanded(engaged):
     rig = Rig(load_task("arm_reach", {"robot.command": "velocity"}))
-    guard = Guard(rig.task, rig.state, PERIOD, rig.receive, engaged)
+    guard = Guard(rig.task.robot, rig.state, PERIOD, rig.receive, engaged)
     guard.tick()
     assert guard.close(rig.advance)
     hand_over(guard, rig, signature(rig.task.actuators))
@@ -95,15 +95,15 @@ def test_an_order_carries_a_straight_look_ahead_exactly(slope, later):
 def test_hardware_is_slow_unless_the_task_says_otherwise():
     stated = {"robot.command": "effort", "robot.joints": load_task("cartpole").actuators.names}
     with pytest.raises(InputError, match=r"robot\.command and robot\.joints"):
-        load_hardware_task("cartpole", {})
+        load_on_hardware(load_task, "cartpole", {})
     with pytest.raises(InputError, match="gravity_compensated"):
-        load_hardware_task("cartpole", stated)
+        load_on_hardware(load_task, "cartpole", stated)
     stated["robot.gravity_compensated"] = False
     with pytest.raises(InputError, match="drive_watchdog"):
-        load_hardware_task("cartpole", stated)
+        load_on_hardware(load_task, "cartpole", stated)
     stated |= {"robot.drive_watchdog": 0.1, "robot.max_velocity": {"slider": 2}}
-    assert load_hardware_task("cartpole", stated).spec.robot.speed_scale == 0.2
-    assert load_hardware_task("arm_reach", STATED).spec.robot.speed_scale == 0.5
+    assert load_on_hardware(load_task, "cartpole", stated).spec.robot.speed_scale == 0.2
+    assert load_on_hardware(load_task, "arm_reach", STATED).spec.robot.speed_scale == 0.5
 
 
 def test_the_soak_counts_commands_that_are_a_period_late():

@@ -12,7 +12,7 @@ from thin_scenes import GapWatch
 from pmda_ros import Controller, InputError, load_task
 from pmda_ros.cli.main import main
 from pmda_ros.physics.names import names_of
-from pmda_ros.safety.hardware_rules import HARDWARE_SPEED_SCALE, load_hardware_task
+from pmda_ros.safety.hardware_rules import HARDWARE_SPEED_SCALE, load_on_hardware
 from pmda_ros.sim.lockstep import run_episode
 
 EXAMPLES = Path(__file__).parents[2] / "config/hardware"
@@ -80,8 +80,8 @@ def run(task, seconds=1.0, show=None):
 def test_a_speed_limit_is_required_and_then_scaled(tmp_path, command, joint):
     path = wheel_file(tmp_path, command, *joint)
     with pytest.raises(InputError, match=r"needs a speed limit, and there is none for x; state robot\.max_velocity"):
-        load_hardware_task(path, {})
-    top_speed = np.abs(run(load_hardware_task(path, {"robot.max_velocity": 2})).qvel).max()
+        load_on_hardware(load_task, path, {})
+    top_speed = np.abs(run(load_on_hardware(load_task, path, {"robot.max_velocity": 2})).qvel).max()
     assert 0.7 < top_speed / (2 * HARDWARE_SPEED_SCALE) <= 1
 
 
@@ -89,15 +89,15 @@ def test_a_speed_limit_is_required_and_then_scaled(tmp_path, command, joint):
 def test_a_models_placeholder_is_no_speed_limit(tmp_path, limit):
     xml = BOOM.replace("</mujoco>", f'<custom><numeric name="max_velocity/x" data="{limit}"/></custom></mujoco>')
     with pytest.raises(InputError, match="none for x"):
-        load_hardware_task(str(write_task(tmp_path, xml, robot={"command": "position", "joints": "x"})), {})
+        load_on_hardware(load_task, str(write_task(tmp_path, xml, robot={"command": "position", "joints": "x"})), {})
 
 
 def test_a_base_needs_a_limit_for_each_wheel_and_keeps_to_its_share():
     with pytest.raises(InputError, match="none for left_wheel_joint, right_wheel_joint;"):
-        load_hardware_task(DIFF_BASE, {"robot.max_velocity": None, "robot.max_acceleration": None})
+        load_on_hardware(load_task, DIFF_BASE, {"robot.max_velocity": None, "robot.max_acceleration": None})
     with pytest.raises(InputError, match="none for right_wheel_joint;"):
-        load_hardware_task(DIFF_BASE, {"robot.max_velocity": {"left_wheel_joint": 12}})
-    task = load_hardware_task(DIFF_BASE, {"robot.max_velocity": 10, "robot.speed_scale": None})
+        load_on_hardware(load_task, DIFF_BASE, {"robot.max_velocity": {"left_wheel_joint": 12}})
+    task = load_on_hardware(load_task, DIFF_BASE, {"robot.max_velocity": 10, "robot.speed_scale": None})
     assert 0.7 < np.abs(run(task).ctrl).max() / (10 * HARDWARE_SPEED_SCALE) <= 1
 
 
@@ -109,7 +109,7 @@ def test_in_simulation_the_range_of_a_velocity_command_is_scaled_instead(tmp_pat
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_goal_under_the_floor_is_not_pressed_for(tmp_path, command):
-    task = load_hardware_task(boom_file(tmp_path, command), {})
+    task = load_on_hardware(load_task, boom_file(tmp_path, command), {})
     run(task, 2.0, gaps := GapWatch(task))
     assert 0 < gaps.least < 2 * task.spec.contact_margin
 
@@ -125,7 +125,7 @@ def test_a_goal_under_the_floor_is_not_pressed_for(tmp_path, command):
     ],
 )
 def test_only_a_statement_undoes_a_default(tmp_path, keys, overrides, forbidden):
-    task = load_hardware_task(boom_file(tmp_path, **keys), overrides)
+    task = load_on_hardware(load_task, boom_file(tmp_path, **keys), overrides)
     assert (len(task.limits.forbidden), task.spec.robot.speed_scale) == (forbidden, HARDWARE_SPEED_SCALE)
 
 
@@ -137,10 +137,10 @@ def forbidden_with_the_floor(task):
 def test_a_robot_that_stands_on_the_floor_is_told_what_to_allow_and_no_more(tmp_path):
     path = str(write_task(tmp_path, TROLLEY, robot={"command": "velocity", "joints": ["x", "y"], "max_velocity": 1}))
     with pytest.raises(InputError, match="contact is forbidden unless the task allows it") as refusal:
-        load_hardware_task(path, {})
+        load_on_hardware(load_task, path, {})
     advice = json.loads(re.search(r"write allow_contact: (.*)", str(refusal.value))[1])
     assert advice == [["floor", side] for side in ("box", "left", "right", "skid", "wheel")]
-    assert forbidden_with_the_floor(load_hardware_task(path, {"allow_contact": advice})) == {"deck", "hand"}
+    assert forbidden_with_the_floor(load_on_hardware(load_task, path, {"allow_contact": advice})) == {"deck", "hand"}
 
 
 @pytest.mark.parametrize(
@@ -164,13 +164,13 @@ def test_a_new_task_for_a_link_without_a_shape_runs_but_not_on_hardware(tmp_path
     assert "hardware will refuse" in path.read_text()
     assert load_task(path).spec.allow_contact is True
     with pytest.raises(InputError, match="neither a collision shape nor a visual one"):
-        load_hardware_task(str(path), {"robot": {"command": "position", "joints": "x", "max_velocity": 1}})
+        load_on_hardware(load_task, str(path), {"robot": {"command": "position", "joints": "x", "max_velocity": 1}})
 
 
 @pytest.mark.parametrize("folder", sorted(EXAMPLES.iterdir()), ids=lambda folder: folder.name)
 def test_each_example_forbids_contact_and_limits_its_speed(folder):
     stated = {"robot.gravity_compensated": True} if folder.name == "effort_arm" else {}
-    task = load_hardware_task(str(folder / "task.yaml"), stated)
+    task = load_on_hardware(load_task, str(folder / "task.yaml"), stated)
     assert len(task.limits.forbidden)
     assert not task.limits.touching(task.start(None))
     rated = np.array([task.limits.rated_speed(name) for name in task.actuators.names])

@@ -20,7 +20,7 @@ def effort_arm(compensated=False, lag=0.0, **plant):
 
     overrides = {"robot.command": "effort", "robot.gravity_compensated": compensated, "robot.lag": lag}
     rig = Rig(load_task("arm_reach", overrides), start=thrown, **plant)
-    return rig, Commander(rig.task, rig.state, PERIOD)
+    return rig, Commander(rig.task.robot, rig.state, PERIOD)
 
 
 def keep_stopping(rig, commander, seconds):
@@ -49,7 +49,7 @@ def test_damping_that_the_limits_cut_still_takes_energy_out():
     task, random = effort_arm()[0].task, np.random.default_rng(0)
     for velocity in random.uniform(-4.5, 4.5, (50, 6)):
         rig = Rig(task, start=lambda rig, velocity=velocity: np.copyto(rig.plant.data.qvel, velocity))
-        assert (Commander(task, rig.state, PERIOD).stop().ctrl - weight(rig)) @ velocity < 0
+        assert (Commander(task.robot, rig.state, PERIOD).stop().ctrl - weight(rig)) @ velocity < 0
 
 
 @pytest.mark.parametrize("compensated", [False, True])
@@ -75,7 +75,7 @@ def test_the_last_command_follows_braking_and_has_no_damping():
 def moving_arm(unseen, **plant):
     """Ramp the setpoints for 0.4 s. The state is silent for the last `unseen` commands."""
     rig = Rig(load_task("arm_reach"), **plant)
-    commander, ctrl = Commander(rig.task, rig.state, PERIOD), rig.qpos
+    commander, ctrl = Commander(rig.task.robot, rig.state, PERIOD), rig.qpos
     for tick in range(40):
         ctrl, rig.silent = ctrl + SPEEDS * PERIOD * tick / 40, tick >= 40 - unseen
         rig.receive(commander.move(Command(ctrl, lambda later, ctrl=ctrl: ctrl + later * SPEEDS / 2)))

@@ -51,7 +51,11 @@ def test_a_walking_person_counts_only_if_the_robot_moves_into_them(person, speed
 
 def test_the_stop_after_a_refusal_ends_short_of_the_obstacle():
     rig = Rig(load_task("mobile_base"), start=lambda rig: np.copyto(rig.plant.data.qpos[:2], [-0.5, 0.15]))
-    check, commander, plant = CommandValidator(rig.task, PERIOD), Commander(rig.task, rig.state, PERIOD), rig.plant
+    check, commander, plant = (
+        CommandValidator(rig.task, PERIOD),
+        Commander(rig.task.robot, rig.state, PERIOD),
+        rig.plant,
+    )
     with pytest.raises(UnsafeCommandError):  # noqa: PT012
         while plant.time < 5:
             now = plant.data.time

@@ -51,7 +51,7 @@ class Rig:
 
     def __init__(self, task, timeout=0.1, velocities=True, joints=True, clock=None, skew=0.0, start=None, **plant):
         self.task, self.plant, self.clock = task, Plant(task, PlantSettings(**plant)), clock or SteppedClock()
-        self.driver, self.state = Driver(), RobotState(task, self.clock, timeout)
+        self.driver, self.state = Driver(), RobotState(task.robot, self.clock, timeout)
         self.states = [self.state]
         self.silent = self.stuck = self.deaf = False  # a stuck robot stands still, and a deaf one keeps its command
         self.rival = None  # the positions that a second publisher sends
@@ -80,7 +80,7 @@ class Rig:
                 state.update(names, reading.positions.tolist(), velocities, reading.stamp, Sender(None, self._count))
             if self.rival is not None:
                 state.update(names, list(self.rival), [], stamp, Sender(None, self._count - 1000))
-            for body, motion in zip(self.task.bodies, true.bodies, strict=True):
+            for body, motion in zip(self.task.robot.bodies, true.bodies, strict=True):
                 if motion:
                     state.update_body(body, motion, state.arrival(stamp, state.timeout))
 
@@ -106,9 +106,9 @@ class Loop:
     def __init__(self, rig, steps=600, guarded=False, await_start=False, following_timeout=0.6, seed=0):
         task, self.rig, self.guard, self._ticks = rig.task, rig, None, 0
         if guarded:
-            rig.states.append(RobotState(task, rig.clock, rig.state.timeout))
+            rig.states.append(RobotState(task.robot, rig.clock, rig.state.timeout))
             rig.advance()
-            self.guard = Guard(task, rig.states[1], PERIOD, rig.receive, engaged=False)
+            self.guard = Guard(task.robot, rig.states[1], PERIOD, rig.receive, engaged=False)
             self.guard.tick()
         self.controller, self.statuses = Controller(task, seed=seed, threads=1), []
         budget, settings = Budget(0.85 * task.spec.period, steps), LoopSettings(PERIOD, following_timeout, await_start)

@@ -133,7 +133,7 @@ def test_a_term_agrees_with_numpy(task, name):
 )
 def test_a_target_from_python(task, target):
     evaluator, data = CostEvaluator(task), next(random_states(task.model))
-    evaluator.set_cost("l2", weight=np.float32(2), target=target)
+    evaluator.objective.set_cost("l2", weight=np.float32(2), target=target)
     assert evaluator.read(data).costs[evaluator.names.index("l2")] == pytest.approx(
         2 * np.linalg.norm(tip(data) - [1, 2, 3])
     )
@@ -155,11 +155,11 @@ def test_a_target_from_python(task, target):
 )
 def test_a_refused_change_loses_nothing(task, change):
     evaluator, data = CostEvaluator(task), next(random_states(task.model))
-    evaluator.set_cost("signal_as_target", weight=5)
+    evaluator.objective.set_cost("signal_as_target", weight=5)
     before = evaluator.read(data).costs
     with pytest.raises(InputError, match=change["name"]):
-        evaluator.set_cost(**change)
-    evaluator.set_cost("signal_as_target", weight=5)
+        evaluator.objective.set_cost(**change)
+    evaluator.objective.set_cost("signal_as_target", weight=5)
     assert evaluator.read(data).costs.tolist() == before.tolist()
 
 
@@ -172,5 +172,5 @@ def test_a_sensor_that_plans_would_not_compute_is_refused(tmp_path):
 
 def test_a_weight_and_a_target_can_change(task):
     evaluator, data = CostEvaluator(task), next(random_states(task.model))
-    evaluator.set_cost("quadratic", weight=7, target=-1)
+    evaluator.objective.set_cost("quadratic", weight=7, target=-1)
     assert evaluator.read(data).costs[0] == pytest.approx(7 * (data.qpos[0] + 1) ** 2)

@@ -15,10 +15,11 @@ from pmda_ros.native.record import IntMatrix
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.collision.resting import resting_contacts
 from pmda_ros.physics.collision.stand_ins import require_shapes, watched_pairs
+from pmda_ros.physics.couplings import start_pose
 from pmda_ros.physics.loading.drives import QUANTITIES
 from pmda_ros.physics.loading.model_file import load_model
 from pmda_ros.physics.loading.packages import resolve_path
-from pmda_ros.tasks.first_goal import first_goal, start_pose
+from pmda_ros.tasks.first_goal import first_goal
 from pmda_ros.tasks.schema import TaskFile
 
 REACH = """\

@@ -31,7 +31,7 @@ def simulate(task: Task, options: RunOptions) -> Episode:
     # Bad input is refused here, once, and not by each node.
     PlannerSetup.from_parameters(planner)
     settings, _ = read_parameters(SimulatorSettings, simulator)
-    choose_interface(settings.command_interface, task)
+    choose_interface(settings.command_interface, task.robot)
     Plant(task, settings.model_copy(update={"seconds": 0}))
     with run_nodes({"simulator": simulator, "planner": planner}, LONGEST_START + 2 * settings.seconds) as result_file:
         return Episode.load(result_file)

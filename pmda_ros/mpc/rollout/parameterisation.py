@@ -16,13 +16,13 @@ import numpy as np
 
 from pmda_ros.native.record import Ints, Record, Vector
 from pmda_ros.physics.planning_model import STEPS_PER_HORIZON
+from pmda_ros.robot.limits import RAMP_SECONDS
 from pmda_ros.tasks.task import Task
 
 DIRECT = 0
 SETPOINT_RATE = 1  # the input is the rate of a position servo's setpoint
 JOINT_VELOCITY = 2  # the input is a velocity, which a motor's torque tracks by inverse dynamics
 
-RAMP_SECONDS = 0.2  # to full speed, where no acceleration limit is stated
 FORCE_SHARE = 0.5  # of a servo's force limit: the most that a change of speed may take
 JUMP_SHARE = 0.35  # of a joint's usual speed: the most that a velocity command changes in one step
 STIFF_PERIODS = 10.0  # rad of a servo's natural oscillation per horizon, above which it follows its setpoint

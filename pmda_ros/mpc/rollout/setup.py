@@ -10,10 +10,9 @@ from pmda_ros.mpc.ilqr.backward_pass import GuidedProblem, adopt, new_linear_mod
 from pmda_ros.mpc.rollout.parameterisation import Channels, horizon_steps
 from pmda_ros.mpc.rollout.step import step_robot
 from pmda_ros.mpc.rollout.step_bias import bias_seconds, biased_joints
-from pmda_ros.native.record import Ints, Vector
+from pmda_ros.native.record import Ints
 from pmda_ros.physics.capi import INTEGRATION
 from pmda_ros.search.tree.nodes import check_tree_memory
-from pmda_ros.tasks.costs.terms import CostTerms
 from pmda_ros.tasks.task import Task
 
 KNOT_SPACING = 1.4  # levels lengthen by this power: the near future is planned in finer detail
@@ -36,16 +35,6 @@ def drawn_point(task: Task) -> tuple[str, int]:
             field, index, _ = term.source.components[0]
             return field, index // 3
     return ("site_xpos", task.model.nsite - 1) if task.model.nsite else ("xipos", task.model.nbody - 1)
-
-
-def goal_point(terms: CostTerms, goal: str | None) -> Vector | None:
-    """Return the goal term's target if it is a fixed position, with NaN where the term leaves an axis free."""
-    term = terms.terms.get(goal or "")
-    if term is None or not term.spec.position or not isinstance(term.target, np.ndarray):
-        return None
-    point = np.full(3, np.nan)
-    point[term.spec.index or slice(None)] = term.target
-    return point
 
 
 def robot_problem(task: Task, channels: Channels, data: mujoco.MjData, worker: int) -> GuidedProblem:

@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from pmda_ros.errors import InputError
 from pmda_ros.native.record import IntMatrix, Ints, Vector
 from pmda_ros.physics.couplings import followers, moving_joints
 from pmda_ros.physics.names import find
@@ -68,3 +69,20 @@ def are_neighbours(model: mujoco.MjModel, first: int, second: int) -> bool:
     """Are the links at most two joints apart? One, for a fixed link: it may be the table."""
     chains = moving_joints(model, first), moving_joints(model, second)
     return len((chains[0] ^ chains[1]) - followers(model)) <= (2 if all(chains) else 1)
+
+
+def pairs_between(
+    model: mujoco.MjModel, first_names: list[str], second_names: list[str], visual: bool = False
+) -> list[tuple[int, int]]:
+    first, second = (
+        set().union(*(geoms_of(model, name, visual) for name in side)) for side in (first_names, second_names)
+    )
+    # Where one side carries the other, as a base carries its gripper, the shared geoms are the smaller side's.
+    if len(first) > len(second):
+        first -= second
+    elif first != second:
+        second -= first
+    pairs = sorted({(min(a, b), max(a, b)) for a in first for b in second if a != b})
+    if not pairs:
+        raise InputError(f"{' + '.join(first_names)} and {' + '.join(second_names)} have no separate geoms")
+    return pairs

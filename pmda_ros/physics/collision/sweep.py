@@ -118,7 +118,7 @@ def _length(x: float, y: float, z: float) -> float:
 
 @inlined
 def _add_arcs(sweep: Sweep) -> None:
-    """Distances sums up chords. A point strays from its chord by an eighth of its acceleration at most, and comes back."""
+    """The test follows chords. A point leaves its chord by an eighth of its acceleration at most, and comes back."""
     turn, bend, travel = sweep.turn, sweep.bend, sweep.distances.travel
     for dof in range(len(sweep.change)):
         parent, change = sweep.parent[dof], abs(sweep.change[dof])

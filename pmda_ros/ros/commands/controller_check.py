@@ -11,8 +11,8 @@ from rclpy.parameter import parameter_value_to_python
 from pmda_ros.commands.command import CommandMap
 from pmda_ros.commands.controller_match import PARAMETERS, echoes_commands, mismatch
 from pmda_ros.commands.interfaces import choose_interface
+from pmda_ros.robot.robot import Robot
 from pmda_ros.ros.common.topics import MESSAGE_TYPES, command_topic, joint_topics, with_successor
-from pmda_ros.tasks.task import Task
 
 POLL_PERIOD = 0.1
 PATIENCE = 2.0  # seconds for an answer; then the question is put again, and an unnamed subscriber is not waited for
@@ -63,8 +63,8 @@ class ControllerCheck:
     Each new subscriber is checked, so a controller that is loaded again is too. Only the start is waited for.
     """
 
-    def __init__(self, node: Node, interface: str, task: Task, commands: CommandMap, controller: str) -> None:
-        self._node, self._interface, self._task, self._commands = node, interface, task, commands
+    def __init__(self, node: Node, interface: str, robot: Robot, commands: CommandMap, controller: str) -> None:
+        self._node, self._interface, self._robot, self._commands = node, interface, robot, commands
         topic = command_topic(node, interface, controller)
         topics = joint_topics(node, topic, commands.names)[:1] if interface == "per_joint" else with_successor(topic)
         names = [controller, *(each.rpartition("/")[0] for each in topics[1:])]
@@ -74,7 +74,7 @@ class ControllerCheck:
             for topic, name in zip(topics, names, strict=True)
         ]
         self._topic, self._controller = self._choices[0]
-        self._odometry = [node.resolve_topic_name(body.source.topic) for body in task.bodies if body.source.odometry]
+        self._odometry = [node.resolve_topic_name(body.source.topic) for body in robot.bodies if body.source.odometry]
         self._types: dict[tuple[str, bytes], str] = {}
         self._inquiries: dict[tuple[str, bytes], Inquiry] = {}  # by node and subscription
         self._mismatches: dict[tuple[str, bytes], str] = {}
@@ -121,7 +121,7 @@ class ControllerCheck:
         name = key[0]
         if parameters is not None:
             if key not in self._mismatches:
-                self._mismatches[key] = mismatch(parameters, self._interface, self._task, self._commands)
+                self._mismatches[key] = mismatch(parameters, self._interface, self._robot, self._commands)
             if self._mismatches[key]:
                 return self._mismatches[key]
             if (echo := echoes_commands(parameters)) and self._gives_odometry(name):
@@ -159,6 +159,6 @@ def _node_of(endpoint: Any) -> str:
 
 
 def check_controller(
-    node: Node, interface: str, task: Task, commands: CommandMap, controller: str = ""
+    node: Node, interface: str, robot: Robot, commands: CommandMap, controller: str = ""
 ) -> ControllerCheck:
-    return ControllerCheck(node, choose_interface(interface, task), task, commands, controller)
+    return ControllerCheck(node, choose_interface(interface, robot), robot, commands, controller)

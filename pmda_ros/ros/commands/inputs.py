@@ -17,8 +17,8 @@ from pmda_ros.commands.interfaces import choose_interface, quantity_of
 from pmda_ros.commands.trajectory import Trajectory
 from pmda_ros.commands.wheels import Wheels
 from pmda_ros.errors import InputError
+from pmda_ros.robot.robot import Robot
 from pmda_ros.ros.common.topics import COMMAND_TOPIC, INPUT_QOS, from_stamp, joint_topics
-from pmda_ros.tasks.task import Task
 
 PLAY_PERIOD = 0.01  # seconds between the setpoints of a trajectory
 
@@ -28,14 +28,14 @@ Receiver = Callable[[Sequence[float]], None]
 class Input:
     """Gives `receive` each command, in the joints' own units and the order of `commands`."""
 
-    def __init__(self, node: Node, interface: str, task: Task, commands: CommandMap, receive: Receiver) -> None:
+    def __init__(self, node: Node, interface: str, robot: Robot, commands: CommandMap, receive: Receiver) -> None:
         self._node, self._commands, self._receive = node, commands, receive
         self._subscriptions: list[Any] = []
         self._timer = None
         if interface == "array":
             self._subscribe(Float64MultiArray, lambda message: self._checked(message.data))
         elif interface == "joint_state":
-            field = quantity_of(task)
+            field = quantity_of(robot)
             self._subscribe(JointState, lambda message: self._in_order(message.name, getattr(message, field)))
         elif interface == "per_joint":
             self._values: dict[str, float] = {}
@@ -46,7 +46,7 @@ class Input:
             self._timer = node.create_timer(PLAY_PERIOD, self._play, clock=self._clock, autostart=False)
             self._subscribe(JointTrajectory, self._take_trajectory)
         else:
-            self._wheels = Wheels(task)
+            self._wheels = Wheels(robot)
             self._subscribe(Twist if interface == "twist" else TwistStamped, self._take_twist)
 
     def close(self) -> None:
@@ -110,5 +110,5 @@ class Input:
             self._timer.cancel()
 
 
-def open_input(node: Node, interface: str, task: Task, commands: CommandMap, callback: Receiver) -> Input:
-    return Input(node, choose_interface(interface, task), task, commands, callback)
+def open_input(node: Node, interface: str, robot: Robot, commands: CommandMap, callback: Receiver) -> Input:
+    return Input(node, choose_interface(interface, robot), robot, commands, callback)

@@ -17,8 +17,8 @@ from pmda_ros.commands.interfaces import choose_interface, quantity_of
 from pmda_ros.commands.trajectory import TrajectoryStream
 from pmda_ros.commands.wheels import Wheels
 from pmda_ros.estimation.state import RobotState
+from pmda_ros.robot.robot import Robot
 from pmda_ros.ros.common.topics import INPUT_QOS, CommandPublisher, command_topic, joint_topics, to_doubles, to_stamp
-from pmda_ros.tasks.task import Task
 
 AGREEING_CLOCKS = 0.02  # seconds between the state's stamps and this computer's clock
 # Jitter moves a slowed setpoint by 1 - share of itself under a stamp, and by the share without one.
@@ -46,7 +46,7 @@ class Output(ABC):
 class ArrayOutput(Output):
     """Values without names, as forward_command_controller takes them."""
 
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
+    def __init__(self, node: Node, topic: str, robot: Robot, commands: CommandMap, state: RobotState) -> None:
         super().__init__(node, Float64MultiArray, [topic])
         self._commands, self._message = commands, Float64MultiArray()
 
@@ -56,7 +56,7 @@ class ArrayOutput(Output):
 
 
 class PerJointOutput(Output):
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
+    def __init__(self, node: Node, topic: str, robot: Robot, commands: CommandMap, state: RobotState) -> None:
         super().__init__(node, Float64, joint_topics(node, topic, commands.names))
         self._commands = commands
 
@@ -67,9 +67,9 @@ class PerJointOutput(Output):
 class JointStateOutput(Output):
     """Only the field of the commanded quantity is filled."""
 
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
+    def __init__(self, node: Node, topic: str, robot: Robot, commands: CommandMap, state: RobotState) -> None:
         super().__init__(node, JointState, [topic])
-        self._commands, self._field, self._message = commands, quantity_of(task), JointState(name=commands.names)
+        self._commands, self._field, self._message = commands, quantity_of(robot), JointState(name=commands.names)
 
     def _messages(self, command: Command) -> list[Any]:
         self._message.header.stamp = self._node.get_clock().now().to_msg()
@@ -83,14 +83,14 @@ class TrajectoryOutput(Output):
     Where that clock is further off it may be some other device's. Then the stamp is zero, which means on arrival.
     """
 
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
+    def __init__(self, node: Node, topic: str, robot: Robot, commands: CommandMap, state: RobotState) -> None:
         super().__init__(node, JointTrajectory, [topic])
-        self._stream, self._message = TrajectoryStream(task), JointTrajectory(joint_names=commands.names)
+        self._stream, self._message = TrajectoryStream(robot), JointTrajectory(joint_names=commands.names)
         self._commands, self._state = commands, state
         self._speed_share: float | None = None
         self._sent_at, self._moving = 0.0, False
         self._offset: float | None = None
-        slider = task.spec.robot.speed_slider
+        slider = robot.spec.speed_slider
         self._slider = node.create_subscription(Float64, slider, self._take_slider, INPUT_QOS) if slider else None
 
     def close(self) -> None:
@@ -132,8 +132,8 @@ class TrajectoryOutput(Output):
 class TwistOutput(Output):
     KIND: type = Twist
 
-    def __init__(self, node: Node, topic: str, task: Task, commands: CommandMap, state: RobotState) -> None:
-        self._wheels = Wheels(task)
+    def __init__(self, node: Node, topic: str, robot: Robot, commands: CommandMap, state: RobotState) -> None:
+        self._wheels = Wheels(robot)
         super().__init__(node, self.KIND, [topic])
 
     def _messages(self, command: Command) -> list[Any]:
@@ -151,7 +151,7 @@ class TwistStampedOutput(TwistOutput):
         return [message]
 
 
-COMMAND_OUTPUTS: dict[str, Callable[[Node, str, Task, CommandMap, RobotState], Output]] = {
+COMMAND_OUTPUTS: dict[str, Callable[[Node, str, Robot, CommandMap, RobotState], Output]] = {
     "array": ArrayOutput,
     "trajectory": TrajectoryOutput,
     "joint_state": JointStateOutput,
@@ -162,10 +162,10 @@ COMMAND_OUTPUTS: dict[str, Callable[[Node, str, Task, CommandMap, RobotState], O
 
 
 def open_output(
-    node: Node, interface: str, task: Task, commands: CommandMap, state: RobotState, controller: str = ""
+    node: Node, interface: str, robot: Robot, commands: CommandMap, state: RobotState, controller: str = ""
 ) -> Output:
-    interface = choose_interface(interface, task)
-    return COMMAND_OUTPUTS[interface](node, command_topic(node, interface, controller), task, commands, state)
+    interface = choose_interface(interface, robot)
+    return COMMAND_OUTPUTS[interface](node, command_topic(node, interface, controller), robot, commands, state)
 
 
 def _to_duration(seconds: float) -> Duration:

@@ -7,12 +7,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from pmda_ros.errors import unknown_name
-from pmda_ros.safety.hardware_rules import load_hardware_task
+from pmda_ros.robot.robot import Robot
+from pmda_ros.safety.hardware_rules import load_on_hardware
 from pmda_ros.search.settings import PLANNER_NAMES
 from pmda_ros.sim.plant import PlantSettings
 from pmda_ros.table import Table, dotted, validate
 from pmda_ros.tasks.schema import TaskFile
-from pmda_ros.tasks.task import Task, load_task
+from pmda_ros.tasks.task import Task, load_robot, load_task
 
 PLANNER_NODE = "pmda_planner"
 SIMULATION_NAMESPACE = "sim"
@@ -73,8 +74,16 @@ def read_parameters[AnySettings: NodeSettings](
     table: type[AnySettings], parameters: Mapping[str, Any]
 ) -> tuple[AnySettings, Task]:
     settings, overrides = sort_parameters(table, TaskFile, parameters)
-    load = load_hardware_task if getattr(settings, "hardware", False) else load_task
-    return settings, load(settings.task, overrides)
+    if getattr(settings, "hardware", False):
+        return settings, load_on_hardware(load_task, settings.task, overrides)
+    return settings, load_task(settings.task, overrides)
+
+
+def read_guard_parameters(parameters: Mapping[str, Any]) -> tuple[PlannerNodeSettings, Robot]:
+    settings, overrides = sort_parameters(PlannerNodeSettings, TaskFile, parameters)
+    if settings.hardware:
+        return settings, load_on_hardware(load_robot, settings.task, overrides)
+    return settings, load_robot(settings.task, overrides)
 
 
 def sort_parameters[AnySettings: NodeSettings](

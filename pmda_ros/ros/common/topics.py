@@ -9,12 +9,13 @@ from builtin_interfaces.msg import Duration as DurationMessage
 from builtin_interfaces.msg import Time
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from pmda_ros.errors import InputError
 
 STATE_TOPIC = "joint_states"
 COMMAND_TOPIC = "commands"
+OBJECTIVE_TOPIC = "objective"  # under the planner's name
 CONTROLLER_TOPICS = {"trajectory": "joint_trajectory", "twist": "cmd_vel", "twist_stamped": "cmd_vel"}
 MESSAGE_TYPES = {
     "array": "std_msgs/msg/Float64MultiArray",
@@ -30,6 +31,7 @@ SUCCESSORS = {"scaled_joint_trajectory_controller": "joint_trajectory_controller
 INPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 OUTPUT_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.RELIABLE)
 GOAL_QOS = OUTPUT_QOS  # a goal is sent once, so it must not get lost
+LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LONGEST_FLUSH = Duration(seconds=0.5)
 
 

@@ -12,9 +12,9 @@ from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 from pmda_ros.commands.command import Command
 from pmda_ros.commands.trajectory import SAMPLE_TIMES
 from pmda_ros.estimation.state import RobotState
+from pmda_ros.robot.robot import Robot
 from pmda_ros.ros.common.topics import INPUT_QOS, OUTPUT_QOS, to_doubles
 from pmda_ros.safety.guarded_command import NO_TOKEN, GuardedCommand, signature
-from pmda_ros.tasks.task import Task
 
 GUARD_NODE = "pmda_guard"
 GUARDED_TOPIC = f"{GUARD_NODE}/orders"
@@ -31,15 +31,15 @@ class Heard(NamedTuple):
 class GuardLink:
     """An output. The guard passes only commands that carry its present token, and draws a new one at each stop."""
 
-    def __init__(self, node: Node, task: Task, interface: str, state: RobotState, timeout: float) -> None:
+    def __init__(self, node: Node, robot: Robot, interface: str, state: RobotState, timeout: float) -> None:
         self._node, self._state, self._timeout = node, state, timeout
         self.relayed: np.ndarray | None = None  # by the last heartbeat
-        self._silence, self._controls = 0.0, task.model.nu
+        self._silence, self._controls = 0.0, robot.model.nu
         self._steps = len(SAMPLE_TIMES) - 1 if interface == "trajectory" else 1
         self._sender, self._token = secrets.randbits(48), NO_TOKEN
         self._heard = Heard(NO_TOKEN, "is it running?")
         self._message = Float64MultiArray()
-        self._message.layout.dim = [MultiArrayDimension(label=signature(task.actuators))]
+        self._message.layout.dim = [MultiArrayDimension(label=signature(robot.actuators))]
         self._publisher = node.create_publisher(Float64MultiArray, GUARDED_TOPIC, OUTPUT_QOS)
         self._subscriptions = [
             node.create_subscription(DiagnosticStatus, STATUS_TOPIC, self._take_status, INPUT_QOS),

@@ -24,14 +24,14 @@ from pmda_ros.ros.common.geometry import tf_lookup
 from pmda_ros.ros.common.joint_states import JointStateInput
 from pmda_ros.ros.common.parameters import declare_table, given_parameters
 from pmda_ros.ros.common.refusals import Refusals
-from pmda_ros.ros.common.settings import PlannerNodeSettings, read_parameters
+from pmda_ros.ros.common.settings import read_guard_parameters
 from pmda_ros.ros.common.signals import ExitRequest
 from pmda_ros.ros.common.topics import INPUT_QOS, OUTPUT_QOS, command_topic, to_doubles
 from pmda_ros.ros.guard.fallback import Fallback
 from pmda_ros.ros.guard.link import GUARD_NODE, GUARDED_TOPIC, HEARTBEAT_TOPIC, STATUS_TOPIC
 from pmda_ros.safety.guard import Guard
 from pmda_ros.safety.guarded_command import NO_TOKEN
-from pmda_ros.safety.hardware_rules import require_fallback, without_costs
+from pmda_ros.safety.hardware_rules import require_fallback
 
 REPORT_PERIOD = 0.1  # seconds
 ALARM_PERIOD = 4.0  # seconds to the first alarm, and between repeats; DDS discovery can take 3
@@ -44,25 +44,25 @@ class GuardNode(Node):
 
     def __init__(self, _: ExitRequest) -> None:
         super().__init__(GUARD_NODE)
-        settings, task = read_parameters(PlannerNodeSettings, without_costs(given_parameters(self)))
+        settings, robot = read_guard_parameters(given_parameters(self))
         if settings.dry_run:
             raise InputError("parameter dry_run: a dry run commands nothing, so it has no guard")
-        require_fallback(task)
-        robot, interface = task.spec.robot, choose_interface(settings.command_interface, task)
-        commands = CommandMap(task.actuators, settings.command_joints or robot.joints)
+        require_fallback(robot)
+        interface = choose_interface(settings.command_interface, robot)
+        commands = CommandMap(robot.actuators, settings.command_joints or robot.spec.joints)
         declare_table(self, settings, {"command_joints": commands.names})
-        self._state = state = RobotState(task, plan_clock(self), settings.state_timeout)
-        self._output = open_output(self, interface, task, commands, state, settings.controller)
+        self._state = state = RobotState(robot, plan_clock(self), settings.state_timeout)
+        self._output = open_output(self, interface, robot, commands, state, settings.controller)
         self._arbitration = Arbitration(self, command_topic(self, interface, settings.controller))
-        self._check = check_controller(self, interface, task, commands, settings.controller)
+        self._check = check_controller(self, interface, robot, commands, settings.controller)
         controller = settings.controller and self.resolve_topic_name(settings.controller, only_expand=True)
-        self._fallback = Fallback(self.get_fully_qualified_name(), controller, robot.holding_controller)
-        self._guard = Guard(task, state, 1 / settings.command_rate, self._send, self._fallback.inherited)
+        self._fallback = Fallback(self.get_fully_qualified_name(), controller, robot.spec.holding_controller)
+        self._guard = Guard(robot, state, 1 / settings.command_rate, self._send, self._fallback.inherited)
         JointStateInput(self, state)
-        frames = Frames(task, state, tf_lookup(self) if task.bodies else None, self.get_namespace())
+        frames = Frames(robot, state, tf_lookup(self) if robot.bodies else None, self.get_namespace())
         refusals = Refusals(lambda reason: self.get_logger().warning(reason))
-        for body in task.bodies:
-            BodyInput(self, body, BodyObserver(task, body, state, frames), refusals)
+        for body in robot.bodies:
+            BodyInput(self, body, BodyObserver(robot, body, state, frames), refusals)
         self._announced = ("", NO_TOKEN)
         self._owes_stop, self._alarmed = self._fallback.inherited and not self._guard.commander.holds_itself, False
         self._last_sent = Float64MultiArray()

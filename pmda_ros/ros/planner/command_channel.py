@@ -19,7 +19,7 @@ class DirectChannel:
     """Open once the controller is there, for as long as its parameters match and nobody else commands it."""
 
     def __init__(self, node: Node, setup: PlannerSetup, state: RobotState) -> None:
-        target, controller = (node, setup.interface, setup.task, setup.commands), setup.settings.controller
+        target, controller = (node, setup.interface, setup.task.robot, setup.commands), setup.settings.controller
         self._output, self._check = open_output(*target, state, controller), check_controller(*target, controller)
         self._arbitration = Arbitration(node, command_topic(node, setup.interface, controller))
 
@@ -55,9 +55,9 @@ class GuardedChannel:
 
     def __init__(self, node: Node, setup: PlannerSetup, state: RobotState) -> None:
         timeout = longest_silence(state.timeout, setup.loop.command_period)
-        self._link = GuardLink(node, setup.task, setup.interface, state, timeout)
+        self._link = GuardLink(node, setup.task.robot, setup.interface, state, timeout)
         # Made now, as a new publisher takes seconds to be found. A trajectory needs none: it ends on its own stop.
-        target = (node, setup.interface, setup.task, setup.commands, state, setup.settings.controller)
+        target = (node, setup.interface, setup.task.robot, setup.commands, state, setup.settings.controller)
         self._bypass = None if setup.interface == "trajectory" else open_output(*target)
         self._bypassing = False
 

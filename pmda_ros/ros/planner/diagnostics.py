@@ -1,8 +1,8 @@
-"""The planner's report on /diagnostics, and how to read it back."""
+"""The planner's report on /diagnostics."""
 
 import json
 import time
-from typing import Any, NamedTuple
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
@@ -28,13 +28,13 @@ class Reporter:
     """Sums up the plans since the last report. It keeps only totals, so memory does not grow."""
 
     def __init__(self, task: Task, state: RobotState, controller: Controller) -> None:
-        self.evaluator = CostEvaluator(task)
+        self._evaluator = CostEvaluator(task, controller.objective)
         self._state, self._controller = state, controller
         self._data = task.start(None)
         self._plans = self._misses = 0
 
     def report(self, threads: LoopThreads, setup: PlannerSetup) -> DiagnosticStatus:
-        loop = threads.loop
+        loop, objective = threads.loop, self._controller.objective
         mode, reason = loop.status
         values = {
             "mode": mode.value,
@@ -44,15 +44,15 @@ class Reporter:
             "dry_run": setup.settings.dry_run,
             "commands": threads.commands.turns,
             "late_commands": threads.commands.late_turns,
-            "cost_changes": json.dumps(setup.cost_changes),
+            "cost_changes": json.dumps(objective.changes),
             **self._timing([loop.finished_plans.popleft() for _ in range(len(loop.finished_plans))]),
             "recent_latencies_ms": [round(1000 * loop.latencies.popleft(), 2) for _ in range(len(loop.latencies))],
             "cpu_seconds": round(time.process_time(), 4),
             "search_cpu_seconds": round(self._controller.cpu_seconds[0], 4),
             **self._progress(loop),
         }
-        if goal := setup.task.spec.goal:
-            values["goal"] = setup.costs.terms[goal].spec.model_dump(exclude_none=True)["target"]
+        if goal := objective.goal:
+            values["goal"] = objective.terms.terms[goal].spec.model_dump(exclude_none=True)["target"]
         return DiagnosticStatus(
             level=LEVELS[mode],
             message=f"{mode.value}: {reason}" if reason else mode.value,
@@ -77,26 +77,10 @@ class Reporter:
         self._state.write(self._data)
         if loop.ctrl is not None:
             self._data.ctrl[:] = loop.ctrl
-        reading = self.evaluator.read(self._data)
+        reading = self._evaluator.read(self._data)
         return {
             "state_age_ms": round(1000 * self._state.age(), 1),
             **ages,
             "goal_reached": bool(reading.reached),
-            **{f"cost.{name}": f"{cost:.6g}" for name, cost in zip(self.evaluator.names, reading.costs, strict=True)},
+            **{f"cost.{name}": f"{cost:.6g}" for name, cost in zip(self._evaluator.names, reading.costs, strict=True)},
         }
-
-
-class Report(NamedTuple):
-    planner: str
-    plans: list[PlanRow]  # since the last report
-    cost_changes: dict[str, Any]  # by parameter name
-
-
-def read_report(status: DiagnosticStatus) -> Report | None:
-    """Return None unless this is an active planner's report."""
-    values = {pair.key: pair.value for pair in status.values}
-    try:
-        plans = [PlanRow(*row) for row in json.loads(values["recent_plans"])]
-        return Report(values["planner"], plans, json.loads(values["cost_changes"]))
-    except (KeyError, TypeError, ValueError):
-        return None

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import PoseStamped
-from rcl_interfaces.msg import SetParametersResult
+from rcl_interfaces.msg import ParameterEvent, SetParametersResult
 from rclpy.clock import Clock as RosClock
 from rclpy.clock import ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
@@ -17,10 +17,8 @@ from std_srvs.srv import Trigger
 from pmda_ros.errors import InputError
 from pmda_ros.estimation.body_observer import BodyObserver
 from pmda_ros.estimation.frames import Frames
-from pmda_ros.estimation.goals import goal_target
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.mpc.controller import Controller
-from pmda_ros.mpc.rollout.setup import goal_point
 from pmda_ros.ros.common.bodies import BodyInput
 from pmda_ros.ros.common.clocks import plan_clock
 from pmda_ros.ros.common.executor import wait_and_take
@@ -28,17 +26,19 @@ from pmda_ros.ros.common.geometry import read_pose, tf_lookup
 from pmda_ros.ros.common.joint_states import JointStateInput
 from pmda_ros.ros.common.parameters import declare, declare_table, given_parameters
 from pmda_ros.ros.common.refusals import Refusals
-from pmda_ros.ros.common.settings import PLANNER_NODE
+from pmda_ros.ros.common.settings import PLANNER_NODE, from_parameter
 from pmda_ros.ros.common.signals import ExitRequest
-from pmda_ros.ros.common.topics import GOAL_QOS, OUTPUT_QOS
+from pmda_ros.ros.common.topics import GOAL_QOS, LATCHED_QOS, OBJECTIVE_TOPIC, OUTPUT_QOS
 from pmda_ros.ros.planner.command_channel import open_channel
 from pmda_ros.ros.planner.diagnostics import REPORT_PERIOD, Reporter
 from pmda_ros.ros.planner.markers import MarkerOutput
-from pmda_ros.ros.planner.setup import LIVE_SETTINGS, PlannerSetup, apply_costs
+from pmda_ros.ros.planner.setup import LIVE_SETTINGS, PlannerSetup
 from pmda_ros.runtime.control_loop import ControlLoop
+from pmda_ros.runtime.goals import goal_target
 from pmda_ros.runtime.precompile import load_all
 from pmda_ros.runtime.supervisor import Mode, Status
 from pmda_ros.runtime.threads import LoopThreads
+from pmda_ros.tasks.objective import Objective
 
 
 class PlannerNode(LifecycleNode):
@@ -47,9 +47,11 @@ class PlannerNode(LifecycleNode):
         self._exit_request = exit_request
         self._setup = PlannerSetup.from_parameters(given_parameters(self))
         task = self._setup.task
-        self._state = RobotState(task, plan_clock(self), self._setup.settings.state_timeout)
-        lookup = tf_lookup(self) if task.spec.goal or task.bodies else None
-        self._frames = Frames(task, self._state, lookup, self.get_namespace())
+        self._objective = Objective(task)
+        self._objective_output = self.create_publisher(ParameterEvent, f"~/{OBJECTIVE_TOPIC}", LATCHED_QOS)
+        self._state = RobotState(task.robot, plan_clock(self), self._setup.settings.state_timeout)
+        lookup = tf_lookup(self) if task.spec.goal or task.robot.bodies else None
+        self._frames = Frames(task.robot, self._state, lookup, self.get_namespace())
         self._refusals = Refusals(lambda reason: self.get_logger().warning(reason))
         self._resources = ExitStack()  # what configuring made
         self._controller: Controller | None = None
@@ -108,16 +110,16 @@ class PlannerNode(LifecycleNode):
         task, settings = self._setup.task, self._setup.settings
         with self._exit_request.interrupting():
             load_all(lambda progress: self.get_logger().info(progress))
-            controller = Controller(task, self._setup.planner, seed=settings.seed, threads=settings.threads or None)
+            threads = settings.threads or None
+            controller = Controller(task, self._setup.planner, settings.seed, threads, objective=self._objective)
             self._controller = self._resources.enter_context(controller)
             self._reporter = Reporter(task, self._state, controller)
-            self._apply_setup()
         self._channel = open_channel(self, self._setup, self._state)
         if self._channel:
             self._resources.callback(self._channel.close)
         self._resources.callback(JointStateInput(self, self._state).close)
-        for body in task.bodies:
-            observer = BodyObserver(task, body, self._state, self._frames)
+        for body in task.robot.bodies:
+            observer = BodyObserver(task.robot, body, self._state, self._frames)
             self._resources.callback(BodyInput(self, body, observer, self._refusals).close)
         self._markers = MarkerOutput(self, task, self._state)
         self._resources.callback(self._markers.close)
@@ -151,32 +153,37 @@ class PlannerNode(LifecycleNode):
             "command_joints": setup.commands.names,
         }
         declare_table(self, setup.settings, resolved, LIVE_SETTINGS)
-        for name, value in setup.cost_parameters().items():
+        for name, value in self._objective.parameters().items():
             declare(self, name, value, description="As in the task file; it may change while running")
         self.add_on_set_parameters_callback(self._change_parameters)
 
     def _change_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        values = {each.name: from_parameter(each.value) for each in parameters}
+        costs = {name: value for name, value in values.items() if name.startswith("costs.")}
         try:
-            self._setup = self._setup.changed({each.name: each.value for each in parameters})
+            setup = self._setup.changed(values)
+            self._objective.set_parameters(costs)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._apply_setup()
+        self._setup = setup
+        if self._loop:
+            self._loop.budget = setup.budget
+        if self._controller and self._controller.planner != setup.planner:
+            self._controller.set_planner(setup.planner)
+        if costs:
+            self._publish_objective()
         return SetParametersResult(successful=True)
 
-    def _apply_setup(self) -> None:
-        if self._loop:
-            self._loop.budget = self._setup.budget
-        if self._controller:
-            if self._controller.planner != self._setup.planner:
-                self._controller.set_planner(self._setup.planner)
-            apply_costs(self._setup.cost_changes, self._controller)
-            apply_costs(self._setup.cost_changes, self._reporter.evaluator)
+    def _publish_objective(self) -> None:
+        values = self._objective.parameters()
+        changed = [Parameter(name, value=values[name]).to_parameter_msg() for name in self._objective.changes]
+        self._objective_output.publish(ParameterEvent(node=self.get_fully_qualified_name(), changed_parameters=changed))
 
     def _take_goal(self, message: PoseStamped) -> None:
         task, pose = self._setup.task, read_pose(message.pose.position, message.pose.orientation)
         with self._refusals.watching("goal"):
             target = goal_target(task, self._frames, message.header.frame_id, pose)
-            # By way of the parameter, so that the two always agree.
+            # By way of the parameter, so that it shows the objective.
             result = self.set_parameters_atomically([Parameter(f"costs.{task.spec.goal}.target", value=target)])
             if not result.successful:
                 raise InputError(result.reason)
@@ -218,4 +225,4 @@ class PlannerNode(LifecycleNode):
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
         if self._controller:
-            self._markers.publish(self._loop, goal_point(self._setup.costs, self._setup.task.spec.goal))
+            self._markers.publish(self._loop, self._objective.goal_point())

@@ -1,18 +1,16 @@
 """The planner node's parameters, checked against its task and with the defaults worked out. Imports without ROS."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from pmda_ros.commands.command import CommandMap
 from pmda_ros.commands.interfaces import choose_interface
 from pmda_ros.errors import InputError, unknown_name
-from pmda_ros.mpc.controller import DEADLINE_SHARE, Controller
-from pmda_ros.ros.common.settings import PlannerNodeSettings, check_parameters, from_parameter, read_parameters
+from pmda_ros.mpc.controller import DEADLINE_SHARE
+from pmda_ros.ros.common.settings import PlannerNodeSettings, check_parameters, read_parameters
 from pmda_ros.runtime.control_loop import Budget, LoopSettings
 from pmda_ros.search.settings import PLANNER_NAMES
-from pmda_ros.tasks.costs.evaluator import CostEvaluator
-from pmda_ros.tasks.costs.terms import CostTerms
 from pmda_ros.tasks.task import Task
 
 LIVE_SETTINGS = ("planner", "deadline")
@@ -24,15 +22,13 @@ class PlannerSetup:
     task: Task
     interface: str
     commands: CommandMap
-    costs: CostTerms  # with the changes
-    cost_changes: Mapping[str, Any] = field(default_factory=dict)  # by parameter name
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
         settings, task = read_parameters(PlannerNodeSettings, parameters)
-        interface = choose_interface(settings.command_interface, task)
+        interface = choose_interface(settings.command_interface, task.robot)
         commands = CommandMap(task.actuators, settings.command_joints or task.spec.robot.joints)
-        return cls(settings, task, interface, commands, task.costs)
+        return cls(settings, task, interface, commands)
 
     def __post_init__(self) -> None:
         if self.planner not in PLANNER_NAMES:
@@ -54,36 +50,9 @@ class PlannerSetup:
         settings = self.settings
         return LoopSettings(1 / settings.command_rate, settings.following_timeout, settings.await_start)
 
-    def cost_parameters(self) -> dict[str, Any]:
-        """Return the task file's weights and targets. A target that is another signal is JSON text."""
-        return {
-            f"costs.{name}.{key}": value
-            if isinstance(value, float | list)
-            else value.model_dump_json(exclude_unset=True)
-            for name, term in self.task.spec.costs.items()
-            for key, value in (("weight", term.weight), ("target", term.target))
-        }
-
-    def changed(self, parameters: Mapping[str, Any]) -> Self:
-        """Return the setup after a change while running, or raise InputError and change nothing."""
-        values = {name: from_parameter(value) for name, value in parameters.items()}
+    def changed(self, values: Mapping[str, Any]) -> Self:
+        """Return the setup after a change while running, or raise InputError."""
         if "use_sim_time" in values:
             raise InputError("parameter use_sim_time: can only be given at the start")
         live = {name: value for name, value in values.items() if name in LIVE_SETTINGS}
-        costs = {name: value for name, value in values.items() if name.startswith("costs.")}
-        settings = check_parameters(PlannerNodeSettings, self.settings.model_dump() | live)
-        terms = self.costs
-        for name, change in _by_term(costs):
-            terms = terms.changed(name, **change)
-        return replace(self, settings=settings, costs=terms, cost_changes={**self.cost_changes, **costs})
-
-
-def apply_costs(cost_changes: Mapping[str, Any], owner: Controller | CostEvaluator) -> None:
-    for name, change in _by_term(cost_changes):
-        owner.set_cost(name, **change)
-
-
-def _by_term(cost_parameters: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    for parameter, value in cost_parameters.items():
-        name, _, key = parameter.removeprefix("costs.").rpartition(".")
-        yield name, {key: value}
+        return replace(self, settings=check_parameters(PlannerNodeSettings, self.settings.model_dump() | live))

@@ -10,7 +10,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -24,15 +23,14 @@ from pmda_ros.ros import executables
 from pmda_ros.ros.common.parameters import declare_table, given_parameters
 from pmda_ros.ros.common.settings import PLANNER_NODE, SIMULATION_NAMESPACE, GazeboSettings, read_parameters
 from pmda_ros.ros.common.signals import ExitRequest
-from pmda_ros.ros.common.topics import COMMAND_TOPIC, INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, from_stamp
-from pmda_ros.ros.planner.diagnostics import Report, read_report
+from pmda_ros.ros.common.topics import COMMAND_TOPIC, INPUT_QOS, STATE_TOPIC, from_stamp
 from pmda_ros.ros.planner.markers import MARKER_TOPIC, read_paths
-from pmda_ros.ros.planner.setup import apply_costs
-from pmda_ros.ros.sim.result import report_result
-from pmda_ros.sim.episode import Recorder
+from pmda_ros.ros.sim.result import PlannerWatch, report_result
+from pmda_ros.sim.episode import PlanRow, Recorder
 from pmda_ros.sim.gazebo.server import Server, tethered
 from pmda_ros.sim.gazebo.topic_map import write_topic_map
 from pmda_ros.sim.gazebo.world import write_world
+from pmda_ros.tasks.objective import Objective
 
 WATCH_PERIOD = 0.05
 EVERY_STATE = QoSProfile(depth=1000)  # the result must see them all, even if this process is held up
@@ -53,7 +51,6 @@ class GazeboNode(Node):
         self._background = self._resources.enter_context(ThreadPoolExecutor(1))
         self._release: Future[None] | None = None
         self._watching = not self._settings.seconds  # DDS may find the bridge seconds after the planner
-        self._report = Report("unknown", [], {})
 
     def start(self) -> None:
         with self._exit_request.interrupting():
@@ -86,9 +83,10 @@ class GazeboNode(Node):
         self._bridge = enter(tethered([*_bridge_command(), *arguments], self._server.environment))
 
     def _start_judging(self) -> None:
-        self._recorder = Recorder(self._task)
+        objective = Objective(self._task)
+        self._recorder = Recorder(self._task, objective)
         self.create_subscription(JointState, STATE_TOPIC, self._take_state, EVERY_STATE)
-        self.create_subscription(DiagnosticArray, "diagnostics", self._take_diagnostics, OUTPUT_QOS)
+        self._planner = PlannerWatch(self, objective, self._take_plan)
         if self._settings.record_paths:
             self.create_subscription(MarkerArray, f"{PLANNER_NODE}/{MARKER_TOPIC}", self._take_markers, INPUT_QOS)
 
@@ -114,19 +112,15 @@ class GazeboNode(Node):
         if self._data.time >= self._settings.seconds and not self._exit_request.made:
             self._finish()
 
-    def _take_diagnostics(self, message: DiagnosticArray) -> None:
-        for report in filter(None, map(read_report, message.status)):
-            if report.cost_changes != self._report.cost_changes:
-                apply_costs(report.cost_changes, self._recorder.evaluator)
-            self._report = report
-            for row in report.plans if self._data.time else []:
-                self._recorder.add_plan(row)
+    def _take_plan(self, row: PlanRow) -> None:
+        if self._data.time:
+            self._recorder.add_plan(row)
 
     def _take_markers(self, message: MarkerArray) -> None:
         self._recorder.add_paths(self._data.time, read_paths(message))
 
     def _finish(self) -> None:
-        episode = self._recorder.finish(self._report.planner)
+        episode = self._recorder.finish(self._planner.planner)
         report_result(self, episode, self._settings.seconds, self._settings.result_file)
         self._exit_request.made = True
 

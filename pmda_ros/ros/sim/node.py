@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock as RosClock
 from rclpy.clock import ClockType
 from rclpy.node import Node
@@ -20,15 +19,12 @@ from pmda_ros.ros.common.parameters import declare_table, given_parameters
 from pmda_ros.ros.common.settings import PLANNER_NODE, SIMULATION_NAMESPACE, SimulatorSettings, read_parameters
 from pmda_ros.ros.common.signals import ExitRequest
 from pmda_ros.ros.common.topics import INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, to_doubles, to_stamp
-from pmda_ros.ros.planner.diagnostics import Report, read_report
 from pmda_ros.ros.planner.markers import MARKER_TOPIC, read_paths
-from pmda_ros.ros.planner.setup import apply_costs
-from pmda_ros.ros.sim.result import report_result
-from pmda_ros.sim.episode import Paths
+from pmda_ros.ros.sim.result import PlannerWatch, report_result
+from pmda_ros.sim.episode import Paths, PlanRow
 from pmda_ros.sim.plant import Plant
 from pmda_ros.viz.view import Viewer
 
-NO_REPORT = Report("unknown", [], {})
 LONGEST_CATCH_UP = 0.05  # seconds beyond a state period; a longer hold-up of this process pauses simulated time
 
 
@@ -42,19 +38,20 @@ class SimulatorNode(Node):
         with exit_request.interrupting():
             self._plant = Plant(task, self._settings)
         declare_table(self, self._settings, {"latency": self._plant.latency})
-        self._report = NO_REPORT
         self._paths: Paths | None = None
         self._viewer: Viewer | None = None
         self._resources = ExitStack()
         self._state = JointState(name=list(self._plant.joints))
-        self._bodies = [BodyOutput(self, body, task.spec.robot.world_frame) for body in task.bodies]
+        self._bodies = [BodyOutput(self, body, task.spec.robot.world_frame) for body in task.robot.bodies]
         self._state_publisher = self.create_publisher(JointState, STATE_TOPIC, OUTPUT_QOS)
         self._clock_publisher = self.create_publisher(Clock, "clock", OUTPUT_QOS)
-        commands = open_input(self, self._settings.command_interface, task, self._plant.commands, self._take_command)
+        commands = open_input(
+            self, self._settings.command_interface, task.robot, self._plant.commands, self._take_command
+        )
         self._resources.callback(commands.close)
         self.create_service(Trigger, "~/reset", self._reset)
         if self._settings.seconds:
-            self.create_subscription(DiagnosticArray, "diagnostics", self._take_diagnostics, OUTPUT_QOS)
+            self._planner = PlannerWatch(self, self._plant.objective, self._take_plan)
         if self._settings.view or self._settings.record_paths:
             self.create_subscription(MarkerArray, f"{PLANNER_NODE}/{MARKER_TOPIC}", self._take_markers, INPUT_QOS)
 
@@ -98,15 +95,9 @@ class SimulatorNode(Node):
         if self._viewer:
             self._viewer.show(self._plant.data, self._paths)
 
-    def _take_diagnostics(self, message: DiagnosticArray) -> None:
-        recorder = self._plant.recorder
-        assert recorder is not None
-        for report in filter(None, map(read_report, message.status)):
-            if report.cost_changes != self._report.cost_changes:
-                apply_costs(report.cost_changes, recorder.evaluator)  # the verdict is on the planner's present goal
-            self._report = report
-            for row in report.plans if self._plant.moving else []:
-                recorder.add_plan(row)
+    def _take_plan(self, row: PlanRow) -> None:
+        if self._plant.recorder and self._plant.moving:
+            self._plant.recorder.add_plan(row)
 
     def _take_markers(self, message: MarkerArray) -> None:
         self._paths = read_paths(message)
@@ -115,13 +106,13 @@ class SimulatorNode(Node):
 
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._plant.reset()
-        self._report, self._paths = NO_REPORT, None
+        self._paths = None
         self._advanced_at = time.monotonic()
         response.success = True
         return response
 
     def _finish(self) -> None:
         assert self._plant.recorder is not None
-        episode = self._plant.recorder.finish(self._report.planner)
+        episode = self._plant.recorder.finish(self._planner.planner)
         report_result(self, episode, self._settings.seconds, self._settings.result_file)
         self._exit_request.made = True

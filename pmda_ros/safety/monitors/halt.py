@@ -12,9 +12,9 @@ import numpy as np
 from pmda_ros.estimation.readings import Arrival
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.native.record import Vector
+from pmda_ros.robot.robot import Robot
 from pmda_ros.safety.command_gate import CommandGate
 from pmda_ros.safety.monitors.tracking import NOT_FOLLOWING
-from pmda_ros.tasks.task import Task
 
 SHORTEST_HALT = 0.019  # seconds
 STAIRS = 1.9  # a halt outlasts so many of the intervals at which the readings change
@@ -35,9 +35,9 @@ class Sample(NamedTuple):
 class HaltMonitor:
     """For one thread at a time."""
 
-    def __init__(self, task: Task, state: RobotState, gate: CommandGate) -> None:
-        actuators, self._state, self._gate = task.actuators, state, gate
-        self._servos = np.flatnonzero(gate.ramped & (actuators.joint >= 0) & task.limits.forbids_all)
+    def __init__(self, robot: Robot, state: RobotState, gate: CommandGate) -> None:
+        actuators, self._state, self._gate = robot.actuators, state, gate
+        self._servos = np.flatnonzero(gate.ramped & (actuators.joint >= 0) & robot.limits.forbids_all)
         self._joints, self._unit = actuators.joint[self._servos].tolist(), actuators.unit[self._servos]
         self._names = [actuators.names[servo] for servo in self._servos]
         self._hard = HARD_BRAKING * gate.limits.acceleration[self._servos] * np.abs(self._unit)

@@ -11,9 +11,9 @@ import numpy as np
 
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.native.record import Vector
+from pmda_ros.robot.robot import Robot
 from pmda_ros.safety.command_gate import CommandGate
 from pmda_ros.safety.stop import SERVO_SECONDS, Stop
-from pmda_ros.tasks.task import Task
 
 ASTRAY = 0.005  # rad or m between a robot at rest and its setpoint
 DISPLACED = 0.01  # likewise, and more than a lag or a load explains
@@ -25,9 +25,9 @@ UNEXPLAINED_SHARE = 0.25  # of a displacement, that the driver's velocities may 
 
 
 class HoldMonitor:
-    def __init__(self, task: Task, state: RobotState, stop: Stop, gate: CommandGate) -> None:
-        self._task, self._state, self._stop, self._gate = task, state, stop, gate
-        actuators = task.actuators
+    def __init__(self, robot: Robot, state: RobotState, stop: Stop, gate: CommandGate) -> None:
+        self._robot, self._state, self._stop, self._gate = robot, state, stop, gate
+        actuators = robot.actuators
         self._servos = np.flatnonzero(np.isin(actuators.kind, "position") & (actuators.joint >= 0))
         self._joints, self._unit = actuators.joint[self._servos].tolist(), np.abs(actuators.unit[self._servos])
         self.astray = False  # until the next motion: the controller may have taken a setpoint of its own meanwhile
@@ -58,7 +58,7 @@ class HoldMonitor:
             self._note_agreement()
         elif now > self._settled:
             self.astray = True
-            self._echoes |= now < self._displaced + self._task.spec.robot.lag + SERVO_SECONDS
+            self._echoes |= now < self._displaced + self._robot.spec.lag + SERVO_SECONDS
         return not self.astray and (braking or gap <= ASTRAY)
 
     def displaced(self) -> bool:
@@ -80,7 +80,7 @@ class HoldMonitor:
 
     def pose(self) -> Vector:
         """Return the ctrl under which the robot rests where it is measured, be that outside its range."""
-        return self._task.actuators.unclipped_hold(self._stop.data, sag=True)
+        return self._robot.actuators.unclipped_hold(self._stop.data, sag=True)
 
     def _note_agreement(self) -> None:
         self._agreed, self._unexplained = (
@@ -90,5 +90,5 @@ class HoldMonitor:
 
     def _gap(self) -> float:
         """The robot's servos may yield to their load as the model's do, or not at all."""
-        poses = [self._task.actuators.unclipped_hold(self._stop.data, sag) for sag in (False, True)]
+        poses = [self._robot.actuators.unclipped_hold(self._stop.data, sag) for sag in (False, True)]
         return float((np.abs(self._gate.ctrl - poses).min(axis=0)[self._servos] * self._unit).max())

@@ -17,7 +17,7 @@ class BrakingTail:
     """For position and velocity servos, whose stop is known beforehand. For one thread at a time."""
 
     def __init__(self, task: Task) -> None:
-        self._limits, self._step = CommandLimits.of(task), task.planning_model.opt.timestep
+        self._limits, self._step = CommandLimits.of(task.robot), task.planning_model.opt.timestep
         self._velocities, self._ramped = np.isin(task.actuators.kind, "velocity"), self._limits.acceleration < UNLIMITED
         self._contacts = ContactCheck(task)
         self.needed = bool(len(task.limits.forbidden) and (self._ramped | self._velocities).all())

@@ -44,7 +44,7 @@ class CommandValidator:
 
         top_speed = np.where(kinds == "velocity", np.maximum(limits.high, -limits.low) * unit, limits.velocity)
         braking = np.where(np.isfinite(top_speed), top_speed, 0.0) / limits.acceleration / 2
-        self._stopping = STOPPING_RESERVE * stopping_seconds(task, command_period) + braking.max()
+        self._stopping = STOPPING_RESERVE * stopping_seconds(task.robot, command_period) + braking.max()
         self._covered = PLANS_COVERED * max(task.spec.period, command_period)
         self._plan: Plan | None = None
         self._cleared_until = -math.inf

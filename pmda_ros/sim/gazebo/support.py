@@ -37,7 +37,7 @@ def _obstacles(task: Task) -> Iterator[str]:
             yield f"body {name!r} has several joints"
         if model.body_gravcomp[body] not in (0, 1):
             yield f"body {name!r} has a gravcomp other than 0 or 1"
-    yield from (f"body {body.name!r} is observed on a topic of its own" for body in task.bodies)
+    yield from (f"body {body.name!r} is observed on a topic of its own" for body in task.robot.bodies)
     for name, kind, joint, actuator in zip(
         actuators.names, actuators.kind, actuators.joint, actuators.actuator, strict=True
     ):

@@ -1,7 +1,7 @@
 """Evaluation a task's costs and its success from a state."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -11,6 +11,7 @@ from pmda_ros.physics.collision.distances import new_distances
 from pmda_ros.physics.collision.sweep import TOUCH, begin_sweep, least_distance, new_sweep, sweep_step
 from pmda_ros.physics.planning_model import copy_state
 from pmda_ros.tasks.costs.kernel import task_cost
+from pmda_ros.tasks.objective import Objective
 from pmda_ros.tasks.task import Task
 
 LONGEST_SWEEP = 0.025  # seconds, or one physics step; of the way between readings further apart too little is known
@@ -26,9 +27,10 @@ class Evaluation(NamedTuple):
 class CostEvaluator:
     """Works on its own mjData, so the caller's need hold no more than a state."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, objective: Objective | None = None) -> None:
         self._task, self._data = task, mujoco.MjData(task.model)
-        self._terms = task.costs
+        self.objective = objective or Objective(task)
+        self._terms = self.objective.terms
         self._costs = self._terms.bind(task.model, self._data, task.limits)
         self.names = list(task.spec.costs)
         self._tolerances = np.array([task.spec.success.get(name, np.inf) for name in self.names])
@@ -39,11 +41,9 @@ class CostEvaluator:
         sweep_step(self._sweep)
         self._data.time = math.nan
 
-    def set_cost(self, name: str, weight: float | None = None, target: Any = None) -> None:
-        self._terms = self._terms.changed(name, weight, target)
-        self._costs = self._terms.bind(self._task.model, self._data, self._task.limits)
-
     def read(self, data: mujoco.MjData) -> Evaluation:
+        if (terms := self.objective.terms) is not self._terms:
+            self._terms, self._costs = terms, terms.bind(self._task.model, self._data, self._task.limits)
         costs, elapsed = self._costs, data.time - self._data.time
         copy_state(data, self._task.model, self._data)
         mujoco.mj_forward(self._task.model, self._data)

@@ -9,7 +9,7 @@ import numpy as np
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.native.record import Vector
 from pmda_ros.physics.actuators import Actuators
-from pmda_ros.physics.collision.geom_pairs import geoms_of
+from pmda_ros.physics.collision.geom_pairs import pairs_between
 from pmda_ros.physics.names import find, is_continuous, joint_span, names_of
 from pmda_ros.tasks.costs.kernel import ANGLE, PLAIN, QUATERNION
 from pmda_ros.tasks.schema import Signal
@@ -61,23 +61,6 @@ def resolve(signal: Signal, model: mujoco.MjModel, actuators: Actuators) -> Sour
         raise InputError(f"the model has no {kind}")
     source.components, source.full_size = _pick(components, signal.index), len(components)
     return source
-
-
-def pairs_between(
-    model: mujoco.MjModel, first_names: list[str], second_names: list[str], visual: bool = False
-) -> list[tuple[int, int]]:
-    first, second = (
-        set().union(*(geoms_of(model, name, visual) for name in side)) for side in (first_names, second_names)
-    )
-    # Where one side carries the other, as a base carries its gripper, the shared geoms are the smaller side's.
-    if len(first) > len(second):
-        first -= second
-    elif first != second:
-        second -= first
-    pairs = sorted({(min(a, b), max(a, b)) for a in first for b in second if a != b})
-    if not pairs:
-        raise InputError(f"{' + '.join(first_names)} and {' + '.join(second_names)} have no separate geoms")
-    return pairs
 
 
 def constant_target(source: Source, numbers: list[float]) -> Vector:

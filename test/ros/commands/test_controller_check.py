@@ -45,7 +45,7 @@ def new_node(probe, tmp_path):
 
 
 def verdict(probe, node, task, interface, controller):
-    check = check_controller(node, interface, task, CommandMap(task.actuators), controller)
+    check = check_controller(node, interface, task.robot, CommandMap(task.actuators), controller)
     probe.wait_for(lambda: check.refused or not check.objection)
     check.close()
     return check.objection

@@ -11,7 +11,7 @@ from controlled_robot import EXAMPLES, ControlledRobot, Example
 
 from pmda_ros import load_task
 from pmda_ros.errors import InputError
-from pmda_ros.safety.hardware_rules import load_hardware_task
+from pmda_ros.safety.hardware_rules import load_on_hardware
 
 pytestmark = pytest.mark.ros
 
@@ -52,7 +52,7 @@ def test_an_example_closes_the_loop_and_every_message_is_accepted(tmp_path, name
     task, example.controller = example.task, controller
     with open_probe(tmp_path) as probe, robot_for(probe, example, scaling) as robot:
         planner = start(probe, example, following_timeout=0.6, **{f"costs.{task.spec.goal}.target": goal})
-        point = robot.plant.data.body("base") if task.bodies else robot.plant.data.site("tool")
+        point = robot.plant.data.body("base") if task.robot.bodies else robot.plant.data.site("tool")
 
         def arrived():
             assert planner.poll() is None
@@ -101,5 +101,5 @@ def test_no_example_supplies_what_only_its_user_can_know(folder):
     stated = Example(folder.name).stated
     if stated:
         with pytest.raises(InputError, match=f"must state {' and '.join(stated)}"):
-            load_hardware_task(str(folder / "task.yaml"), {})
-    assert load_hardware_task(str(folder / "task.yaml"), stated).spec.robot.speed_scale <= 0.2
+            load_on_hardware(load_task, str(folder / "task.yaml"), {})
+    assert load_on_hardware(load_task, str(folder / "task.yaml"), stated).spec.robot.speed_scale <= 0.2

@@ -46,7 +46,7 @@ def new_node(probe):
 
 
 def new_output(node, interface, task, commands):
-    return open_output(node, interface, task, commands, RobotState(task, Clock(), timeout=1))
+    return open_output(node, interface, task.robot, commands, RobotState(task.robot, Clock(), timeout=1))
 
 
 def first_received(probe, output, command, received):
@@ -69,7 +69,7 @@ def first_received(probe, output, command, received):
 def test_a_command_arrives_in_the_joints_units_and_order(probe, new_node, name, quantity, interface):
     task, node, received = load_task(name, {"robot.command": quantity}), new_node("robot"), []
     commands, ctrl = CommandMap(task.actuators, task.actuators.names[::-1]), np.linspace(0.2, 0.7, task.model.nu)
-    open_input(node, interface, task, commands, received.append)
+    open_input(node, interface, task.robot, commands, received.append)
     values = first_received(probe, new_output(node, interface, task, commands), Command(ctrl), received)
     assert np.allclose(values, (ctrl * task.model.actuator_gear[:, 0])[::-1])
 
@@ -80,7 +80,7 @@ def test_a_fault_of_the_simulator_is_not_taken_for_a_bad_message(probe, new_node
 
     task, node = load_task("cartpole"), new_node("failing")
     commands = CommandMap(task.actuators, [])
-    open_input(node, "array", task, commands, simulate)
+    open_input(node, "array", task.robot, commands, simulate)
     with pytest.raises(InputError, match="unstable"):
         first_received(probe, new_output(node, "array", task, commands), Command(np.zeros(1)), [])
 
@@ -104,7 +104,7 @@ def test_a_faster_right_wheel_turns_left(probe, new_node):
 )
 def test_an_impossible_pair_is_refused(name, quantity, interface):
     with pytest.raises(InputError, match=f"{interface} cannot carry"):
-        choose_interface(interface, load_task(name, {"robot.command": quantity}))
+        choose_interface(interface, load_task(name, {"robot.command": quantity}).robot)
 
 
 @pytest.mark.parametrize("from_desired", [False, True])
@@ -162,6 +162,8 @@ def test_a_subscriber_without_parameters_is_waited_for_only_if_it_is_named(probe
     mute = new_node("mute", start_parameter_services=False)
     for topic in ("commands", "~/commands"):
         mute.create_subscription(Float64MultiArray, topic, print, 1)
-    named, unnamed = (check_controller(planner, "", task, CommandMap(task.actuators), name) for name in ("mute", ""))
+    named, unnamed = (
+        check_controller(planner, "", task.robot, CommandMap(task.actuators), name) for name in ("mute", "")
+    )
     probe.wait_for(lambda: not unnamed.objection)
     assert (named.objection, named.refused) == ("reading the parameters of /bench/mute", False)

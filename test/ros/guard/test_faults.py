@@ -13,9 +13,8 @@ from ros_harness import open_probe, pmda
 
 from pmda_ros.bench.rigs.fault_injection import FAULTS, open_injector
 from pmda_ros.bench.rigs.guard_rig import AT_REST
-from pmda_ros.ros.common.settings import PlannerNodeSettings, read_parameters
+from pmda_ros.ros.common.settings import read_guard_parameters
 from pmda_ros.ros.transport import udp_settings
-from pmda_ros.safety.hardware_rules import without_costs
 
 pytestmark = pytest.mark.ros
 
@@ -104,8 +103,8 @@ def test_the_planner_stops_the_robot_while_the_guard_is_frozen_or_dead(tmp_path,
 
 def test_a_broken_cost_function_does_not_keep_the_guard_away():
     parameters = {"task": "arm_reach", "costs.own.function": "missing.py:cost", "robot.speed_scale": 0.3}
-    _, task = read_parameters(PlannerNodeSettings, without_costs(parameters))
-    assert task.spec.robot.speed_scale == 0.3
+    _, robot = read_guard_parameters(parameters)
+    assert robot.spec.speed_scale == 0.3
 
 
 def test_the_users_own_transport_settings_stand():
