@@ -9,7 +9,7 @@ from pydantic import Field
 from pmda_ros.cli.settings_file import read_settings
 from pmda_ros.document import parse_yaml
 from pmda_ros.errors import InputError
-from pmda_ros.search.settings import PLANNER_NAMES, PlannerSettings
+from pmda_ros.search.registry import PLANNER_NAMES, PlannerSettings
 from pmda_ros.table import Table, validate
 
 

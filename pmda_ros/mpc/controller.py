@@ -13,15 +13,16 @@ from pmda_ros.errors import InputError, PlanningError
 from pmda_ros.mpc.disturbance import DisturbanceObserver
 from pmda_ros.mpc.plan import Plan, Schedule, SentCommands
 from pmda_ros.mpc.prediction import Predictor
-from pmda_ros.mpc.rollout.parameterisation import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, channels_of, horizon_steps
-from pmda_ros.mpc.rollout.setup import robot_problem
-from pmda_ros.mpc.warm_start import Handover, Start, hand_over
+from pmda_ros.mpc.robot_search import RobotSearch
+from pmda_ros.mpc.rollout.layout import (
+    constant_rows,
+)
+from pmda_ros.mpc.rollout.parameterisation import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, horizon_steps, parameterise
 from pmda_ros.native.record import Matrix, Vector
-from pmda_ros.native.stream import new_stream
 from pmda_ros.physics.capi import INTEGRATION
 from pmda_ros.search.engine.loop import UNLIMITED
-from pmda_ros.search.engine.parallel import ParallelSearch, thread_count
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.engine.parallel import thread_count
+from pmda_ros.search.registry import PlannerSettings
 from pmda_ros.tasks.objective import Objective
 from pmda_ros.tasks.task import Task
 
@@ -36,8 +37,8 @@ logger = logging.getLogger("pmda_ros.controller")
 def too_few_steps(task: Task, steps: int, threads: int) -> str:
     """Return why a budget of steps leaves no search, or nothing."""
     noise = task.spec.noise
-    hedged = (noise.ctrl > 0 or noise.qvel > 0) and task.spec.planner.variant != "paper"
-    rollout = horizon_steps(task) * (3 if hedged else 1)
+    antithetic = (noise.ctrl > 0 or noise.qvel > 0) and task.spec.planner.variant != "paper"
+    rollout = horizon_steps(task) * (3 if antithetic else 1)
     if steps >= (least := 2 * rollout * threads):
         return ""
     return (
@@ -73,32 +74,19 @@ class Controller:
         self.task, self._seed, self._horizon = task, seed, task.spec.horizon
         self._settings = task.spec.planner.named(planner)
         model = task.planning_model
-        self._channels = channels_of(task)
-        self._ramped = self._channels.mode == SETPOINT_RATE
-        self._datas = [mujoco.MjData(model) for _ in range(thread_count(threads))]
-        self._problems = [robot_problem(task, self._channels, data, i) for i, data in enumerate(self._datas)]
-        self._disturbance, self._mocap_velocity = DisturbanceObserver(task, self._channels), np.zeros((model.nmocap, 3))
-        for problem in self._problems:
-            problem.extra_force, problem.mocap_velocity = self._disturbance.force, self._mocap_velocity.reshape(-1)
-            problem.scenario = new_stream(seed).counter // 2
-        self._earlier = np.zeros((len(self._problems[0].reference) + 1, self._channels.row_size))
-        self._start = Start(earlier=self._earlier)
-        self._rows = [np.zeros_like(self._earlier) for _ in self._problems]
-        self._handovers = [
-            Handover(start=self._start, problem=problem, rows=rows)
-            for problem, rows in zip(self._problems, self._rows, strict=True)
-        ]
-        self._running = self._settings
+        self._inputs, self._threads, self._timestep = parameterise(task), thread_count(threads), model.opt.timestep
+        self._ramped = self._inputs.mode == SETPOINT_RATE
+        self._disturbance, self._mocap_velocity = DisturbanceObserver(task, self._inputs), np.zeros((model.nmocap, 3))
         self._planner = self._new_planner(self._settings)
-        self.objective, self._bound_costs = objective or Objective(task), task.costs
-        self._planning = threading.Lock()
+        self.objective, self._planning = objective or Objective(task), threading.Lock()
         self._checked_steps: int | None = None
         self._predictor = Predictor(task, self._disturbance.force, self._mocap_velocity)
-        self._no_offsets = np.zeros((self._problems[0].depth, model.nu))
         self._last, self._retired_cpu_seconds = Plan((), 0.0, 0, 0, 0.0), 0.0
         self._planned_at, self._resetting, self._checked_model = 0.0, False, task.model
         # Compile now what would otherwise be compiled within the first deadline.
-        Plan((Schedule(0.0, 1.0, self._earlier, self._ramped),), 0.0, 0, 0, 0.0).action(0.0)
+        Plan((Schedule(0.0, 1.0, np.zeros((2, self._planner.layout.row_size)), self._ramped),), 0.0, 0, 0, 0.0).action(
+            0.0
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -181,15 +169,13 @@ class Controller:
         mocap_velocity: Matrix | None,
     ) -> tuple[tuple[Schedule, ...], float, int, int]:
         """Return the fields of the Plan, but for the time taken."""
-        if self._settings is not self._running or self.objective.terms is not self._bound_costs:
-            self._apply_changes()
+        self._apply_changes()
         now, source, last = data.time, data._address, self._last
         if self._resetting or not last.schedules or not self._planned_at <= now <= self._planned_at + self._horizon:
             self._resetting = False
             self._last = last = Plan((self._holding(data),), 0.0, 0, 0, 0.0)
             self._disturbance.reset()
-            for problem in self._problems:
-                problem.gained_steps = 0
+            self._planner.forget_gains()
         if self._mocap_velocity.size:
             self._set_mocap_velocity(mocap_velocity)
         if self._disturbance.active:
@@ -200,19 +186,15 @@ class Controller:
             earlier = self._in_effect(now, start)
         if delay:
             source = self._predictor.predict(source, now, delay, sent, last)
-        since, timestep, self._earlier[:], ramped = earlier[0]
-        self._start.source, self._start.shift = source, (start - since) / timestep if start > since else 0.0
-        path, simulations, spent = self._planner.search(self._no_offsets, until, steps or 0)
-        newest = Schedule(start, timestep, self._rows[self._planner.chosen_worker].copy(), ramped)
+        since, timestep, rows, ramped = earlier[0]
+        shift = (start - since) / timestep if start > since else 0.0
+        rows, (path, simulations, spent) = self._planner.improve(source, rows, shift, until, steps or 0)
+        newest = Schedule(start, timestep, rows, ramped)
         return (newest, *earlier) if delay else (newest,), -path.value, simulations, spent
 
     def explored(self, most: int = 24) -> list[Matrix]:
         """Return pieces (points, 3) of the goal point's path in about the last `most` rollouts. Call between plans."""
-        problem = self._problems[0]
-        # The ring's next row may be half written.
-        count = min(problem.sketched, len(problem.sketches) - 1, most * problem.depth)
-        rows = np.arange(problem.sketched - count, problem.sketched) % len(problem.sketches)
-        return list(problem.sketches[rows].reshape(count, -1, 3)) if count else []
+        return self._planner.explored(most)
 
     def _check(self, data: mujoco.MjData, deadline: float | None, steps: int | None, delay: float) -> None:
         if deadline is not None and not 0 <= deadline < math.inf:
@@ -220,7 +202,7 @@ class Controller:
         if steps is not None and steps != self._checked_steps:
             if not 1 <= steps < UNLIMITED:
                 raise InputError(f"steps: should be at least 1 and below 2**62, not {steps}")
-            if shortfall := too_few_steps(self.task, steps, len(self._problems)):
+            if shortfall := too_few_steps(self.task, steps, self._threads):
                 logger.warning(shortfall)
             self._checked_steps = steps
         if not math.isfinite(data.time):
@@ -234,19 +216,17 @@ class Controller:
                 raise InputError(f"data is not of the model {self.task.spec.model}; use mujoco.MjData(task.model)")
             self._checked_model = data.model
 
-    def _new_planner(self, settings: PlannerSettings) -> ParallelSearch:
-        return ParallelSearch(self._problems, settings, self._seed, hand_over, self._handovers)
+    def _new_planner(self, settings: PlannerSettings) -> RobotSearch:
+        shared = self._inputs, self._disturbance.force, self._mocap_velocity
+        return RobotSearch(self.task, settings, self._seed, self._threads, *shared)
 
     def _apply_changes(self) -> None:
-        settings, costs = self._settings, self.objective.terms
-        if settings is not self._running:
+        if (settings := self._settings) is not self._planner.settings:
             retired, self._planner = self._planner, self._new_planner(settings)
-            self._running, self._retired_cpu_seconds = settings, self._retired_cpu_seconds + retired.cpu_seconds
+            self._retired_cpu_seconds += retired.cpu_seconds
             retired.close()
-        if costs is not self._bound_costs:
-            for problem, data in zip(self._problems, self._datas, strict=True):
-                problem.costs = costs.bind(self.task.planning_model, data, self.task.limits)
-            self._bound_costs = costs
+        if (terms := self.objective.terms) is not self._planner.terms:
+            self._planner.bind(terms)
 
     def _set_mocap_velocity(self, velocity: Matrix | None) -> None:
         if velocity is not None and (
@@ -257,17 +237,15 @@ class Controller:
 
     def _holding(self, data: mujoco.MjData) -> Schedule:
         _require_finite(data)
-        channels, controls = self._channels, self.task.model.nu
+        inputs, planner = self._inputs, self._planner
         try:
-            ctrl = np.clip(self.task.actuators.hold(data, sag=True), channels.ctrl_low, channels.ctrl_high)
+            ctrl = np.clip(self.task.actuators.hold(data, sag=True), inputs.ctrl_low, inputs.ctrl_high)
         except mujoco.FatalError as error:
             raise PlanningError(f"MuJoCo failed on the state: {' '.join(str(error).split())}") from None
-        rows = np.zeros_like(self._earlier)
-        rows[:, :controls], rows[:, controls : 2 * controls] = np.where(channels.mode == DIRECT, ctrl, 0.0), ctrl
-        steered = channels.steered_at > 0
-        rows[:, channels.steered_at[steered]] = data.qpos[channels.place[steered]]
-        rows[0, :controls] += np.where(channels.mode == JOINT_VELOCITY, data.qvel[channels.dof], 0.0)
-        return Schedule(data.time, self._problems[0].timestep, rows, self._ramped)
+        held = np.where(inputs.mode == DIRECT, ctrl, 0.0)
+        before = held + np.where(inputs.mode == JOINT_VELOCITY, data.qvel[inputs.dof], 0.0)
+        rows = constant_rows(planner.layout, planner.steps, before, held, ctrl, data.qpos[inputs.place])
+        return Schedule(data.time, self._timestep, rows, self._ramped)
 
     def _in_effect(self, first: float, last: float) -> tuple[Schedule, ...]:
         """Return the schedules that act between two times, newest first."""

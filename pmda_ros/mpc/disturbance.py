@@ -1,4 +1,4 @@
-"""How the robot differs from its model, from what it did between two plans.
+"""The disturbance observer: how the robot differs from its model, from what it did between two plans.
 
 The force that would explain the difference is taken to last: a payload, friction, wrong masses. A servo that is far
 behind its setpoint is more likely being slowed, as by a speed slider, so the plans slow down too.
@@ -12,7 +12,7 @@ import numpy as np
 
 from pmda_ros.errors import PlanningError
 from pmda_ros.mpc.plan import Plan, SentCommands, ctrls_in_effect
-from pmda_ros.mpc.rollout.parameterisation import SETPOINT_RATE, Channels
+from pmda_ros.mpc.rollout.parameterisation import SETPOINT_RATE, Parameterisation
 from pmda_ros.native.basics import clip
 from pmda_ros.native.basics import copy as copy_vector
 from pmda_ros.native.jit import Callback, compiled
@@ -46,7 +46,7 @@ class Comparison(Record):
     bound: Vector
     lag_per_force: Vector  # in tolerated lags
     pace: float
-    channels: Channels
+    inputs: Parameterisation
     top_speeds: Vector  # (nu,)
     may_touch: bool  # then Python has to hand over the contacts
     no_contacts: IntMatrix
@@ -60,11 +60,11 @@ class Comparison(Record):
 
 @compiled
 def _set_pace(job: Comparison, pace: float) -> None:
-    job.pace, channels = pace, job.channels
+    job.pace, inputs = pace, job.inputs
     for control in range(len(job.top_speeds)):
-        if channels.mode[control] == SETPOINT_RATE:
+        if inputs.mode[control] == SETPOINT_RATE:
             speed = pace * job.top_speeds[control]
-            channels.input_low[control], channels.input_high[control] = -speed, speed
+            inputs.input_low[control], inputs.input_high[control] = -speed, speed
 
 
 @compiled
@@ -106,20 +106,20 @@ def _compare(job: Comparison) -> None:
 
 
 class DisturbanceObserver:
-    """It keeps the channels' speed limits at its pace."""
+    """It keeps the inputs' speed limits at its pace."""
 
-    def __init__(self, task: Task, channels: Channels) -> None:
+    def __init__(self, task: Task, inputs: Parameterisation) -> None:
         self._model = model = copy.copy(task.planning_model)
         model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST  # `discrete` gives no instant's acceleration
         bound, lag_per_force = task.spec.compensation * _strengths(task), np.zeros(model.nv)
         self.force = np.zeros(model.nv)  # to add to qfrc_applied
-        for control in np.flatnonzero((channels.mode == SETPOINT_RATE) & (task.actuators.joint >= 0)).tolist():
+        for control in np.flatnonzero((inputs.mode == SETPOINT_RATE) & (task.actuators.joint >= 0)).tolist():
             # Without its force limit, the force of a servo tells its distance from the setpoint.
             model.jnt_actfrclimited[task.actuators.joint[control]] = False
             model.actuator_forcelimited[task.actuators.actuator[control]] = False
-            speed = channels.input_high[control] * abs(task.actuators.unit[control])
+            speed = inputs.input_high[control] * abs(task.actuators.unit[control])
             if (stiffness := task.actuators.stiffness[control]) > 0:
-                lag_per_force[channels.dof[control]] = 1 / (stiffness * speed * TOLERATED_LAG)
+                lag_per_force[inputs.dof[control]] = 1 / (stiffness * speed * TOLERATED_LAG)
         self.active = bool(bound.any() or lag_per_force.any())
         self._middle, self._ctrls, self._last_time = mujoco.MjData(model), np.zeros((2, model.nu)), math.inf
         self._job = Comparison(
@@ -130,8 +130,8 @@ class DisturbanceObserver:
             force=self.force,
             bound=bound,
             lag_per_force=lag_per_force,
-            channels=channels,
-            top_speeds=channels.input_high.copy(),
+            inputs=inputs,
+            top_speeds=inputs.input_high.copy(),
             may_touch=not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_CONTACT,
             no_contacts=NO_CONTACTS,
             geom_tree=model.body_treeid[model.geom_bodyid],

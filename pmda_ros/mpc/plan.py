@@ -8,6 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pmda_ros.errors import InputError
+from pmda_ros.mpc.rollout.layout import (
+    drawn_points,
+    row_ctrl,
+)
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Matrix, Vector
 
@@ -30,7 +34,7 @@ def _sample(
         step = int(place) if 0.0 < place < steps else steps - 1 if place > 0.0 else 0
         share = 0.0 if place < 0.0 else 1.0 if place > steps else place - step
         for control in range(controls):
-            before, after = rows[step, controls + control], rows[step + 1, controls + control]
+            before, after = row_ctrl(rows[step], controls)[control], row_ctrl(rows[step + 1], controls)[control]
             ctrls[index, control] = before + share * (after - before) if ramped[control] else after
 
 
@@ -39,7 +43,7 @@ class Schedule(NamedTuple):
 
     start: float
     timestep: float
-    rows: Matrix  # (steps + 1, row size): inputs, ctrl, ..., drawn point; row k holds during step k - 1
+    rows: Matrix  # (steps + 1, row size), as in rollout/layout.py; row k holds during step k - 1
     ramped: NDArray[np.bool_]  # (nu,): setpoints, which move evenly through a step
 
 
@@ -63,7 +67,7 @@ class Plan(NamedTuple):
     @property
     def path(self) -> Matrix:
         """The predicted (steps, 3) positions of the goal term's point."""
-        return self.schedules[0].rows[1:, -3:]
+        return drawn_points(self.schedules[0].rows[1:])
 
     def action(self, time: float) -> Vector:
         """Return the model's ctrl at a time on the state's clock. After the end it stays at its last value."""

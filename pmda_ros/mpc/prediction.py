@@ -12,6 +12,7 @@ from pmda_ros.native.basics import copy as copy_vector
 from pmda_ros.native.jit import Callback
 from pmda_ros.native.record import Matrix, Record, Vector
 from pmda_ros.physics.capi import INTEGRATION, mj_step
+from pmda_ros.physics.moving_bodies import MovingBodies, extrapolate, moving_bodies
 from pmda_ros.physics.state_calls import mj_copyState
 from pmda_ros.physics.workers import Workers
 from pmda_ros.tasks.task import Task
@@ -26,11 +27,10 @@ class Prediction(Record):
     delay: float
     ctrls: Matrix  # (steps, nu)
     extra_force: Vector
-    mocap_velocity: Vector
+    bodies: MovingBodies
     applied: Vector  # scratch (nv,)
     ctrl: Vector
     qfrc_applied: Vector
-    mocap_pos: Vector
 
 
 @Callback
@@ -43,8 +43,7 @@ def _predict(job: Prediction) -> None:
         copy_vector(job.ctrl, job.ctrls[step])
         mj_step(job.model, job.data)
     copy_vector(job.qfrc_applied, job.applied)  # the search adds the extra force itself
-    for axis in range(len(job.mocap_pos)):
-        job.mocap_pos[axis] += job.delay * job.mocap_velocity[axis]
+    extrapolate(job.bodies, job.delay)
 
 
 class Predictor:
@@ -60,11 +59,10 @@ class Predictor:
             model=model._address,
             data=data._address,
             extra_force=extra_force,
-            mocap_velocity=mocap_velocity.reshape(-1),
+            bodies=moving_bodies(data, mocap_velocity),
             applied=np.zeros(model.nv),
             ctrl=data.ctrl,
             qfrc_applied=data.qfrc_applied,
-            mocap_pos=data.mocap_pos.reshape(-1),
         )
         self.workers = Workers(_predict, [self._job], timed=True)
 

@@ -35,6 +35,11 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     return compiled(function, forceinline=True)
 
 
+def view[Function: Callable[..., Any]](function: Function) -> Function:
+    """For a function that returns part of an array, which without Numba's runtime has to vanish before typing."""
+    return compiled(function, inline="always")
+
+
 def vectorised[Function: Callable[..., Any]](function: Function) -> Function:
     """As `inlined`, and free to reorder sums and fuse products. NaN and infinity keep their meaning."""
     return compiled(function, forceinline=True, fastmath={"reassoc", "contract"})

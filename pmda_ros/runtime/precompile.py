@@ -14,18 +14,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pmda_ros.mpc.controller import Controller
-from pmda_ros.mpc.rollout.step import step_robot
+from pmda_ros.mpc.rollout.step import simulate_segment
 from pmda_ros.native.cache import CodeCache, cache_root, source_digest
 from pmda_ros.safety.validation.forward_simulation import ForwardSimulation
 from pmda_ros.search.engine.loop import run_search
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES
 from pmda_ros.tasks.costs.evaluator import CostEvaluator
 from pmda_ros.tasks.task import load_task
 
 
 def compile_all(progress: Callable[[str], None]) -> None:
     """Compile every planner, or load it from the cache, so that a swap costs no time."""
-    for piece, callback in (("physics and costs", step_robot), ("the search loop", run_search)):
+    for piece, callback in (("physics and costs", simulate_segment), ("the search loop", run_search)):
         progress(piece)
         _ = callback.address
     task = load_task("cartpole", {"timestep": 0.02})

@@ -33,18 +33,14 @@ class Problem(Record):
     step: int  # addresses of Callbacks, as in the prototypes below
     feasible: int  # optional
     distance: int  # optional; Euclidean in the unit box otherwise
-    suggest: int  # optional, for a Problem with a linear model of itself
-    adopt: int  # needed with `suggest`; the prototype is in mpc/ilqr/line_search.py
+    refine: int  # optional: a local optimiser, which runs each simulation of a warm tree or leaves it to the tree
+    step_with_feedback: int  # needed with `refine`
 
     # Set by the search.
     stream: Stream  # for the Problem's noise, apart from the planner's own draws
     noiseless: bool  # asks for the nominal dynamics
     deadline: float  # on the monotonic clock
     step_limit: int
-    lead: float  # the share of the latest suggestion that a step is to follow
-    feedback: float  # and of the feedback that came with it
-    survey_steps: int  # the count of steps and the time up to which `suggest` may renew its model
-    survey_until: float
 
     # Set by a step.
     reward: float  # including any terminal value, at the last depth
@@ -58,6 +54,21 @@ def call_step(address: int, problem: Problem, state: Vector, action: Vector, dep
 
 
 @by_address
+def call_step_with_feedback(
+    address: int,
+    problem: Problem,
+    state: Vector,
+    action: Vector,
+    depth: int,
+    successor: Vector,
+    alpha: float,
+    gain: float,
+) -> int:
+    """As `call_step`, adding `gain` times the local optimiser's policy at the line-search step `alpha`."""
+    raise NotImplementedError
+
+
+@by_address
 def call_feasible(address: int, problem: Problem, state: Vector, action: Vector, depth: int) -> int:
     """A cheap test: return how many of the action's leading numbers pass. All do, if `step` would accept it."""
     raise NotImplementedError
@@ -66,12 +77,6 @@ def call_feasible(address: int, problem: Problem, state: Vector, action: Vector,
 @by_address
 def call_distance(address: int, problem: Problem, first: Vector, second: Vector) -> float:
     """Any measure that grows with the distance between two actions."""
-    raise NotImplementedError
-
-
-@by_address
-def call_suggest(address: int, problem: Problem, cost: float, damping: float) -> float:
-    """Work out a change to the adopted path, whose cost is given. Return what that should save, or 0."""
     raise NotImplementedError
 
 
@@ -119,8 +124,8 @@ def draw_feasible(problem: Problem, stream: Stream, state: Vector, depth: int, a
 
 
 @compiled
-def displace(problem: Problem, centre: Vector, offset: Vector, action: Vector) -> None:
-    """Set `action` to `centre` plus an offset in half-widths of the box, kept inside it."""
+def displace(problem: Problem, nominal: Vector, offset: Vector, action: Vector) -> None:
+    """Set `action` to `nominal` plus an offset in half-widths of the box, kept inside it."""
     low, high = problem.low, problem.high
     for i in range(len(action)):
-        action[i] = clip(centre[i] + 0.5 * (high[i] - low[i]) * offset[i], low[i], high[i])
+        action[i] = clip(nominal[i] + 0.5 * (high[i] - low[i]) * offset[i], low[i], high[i])

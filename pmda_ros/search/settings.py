@@ -2,16 +2,13 @@
 
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from pmda_ros.errors import unknown_name
-from pmda_ros.table import Table, validate
-
-PLANNER_NAMES = ("pmda", "voot", "uct", "pw", "hoot", "poly_hoot", "doot", "cem", "mppi", "predictive_sampling")
+from pmda_ros.table import Table
 
 
-class PlannerSettings(Table):
-    name: str = Field("pmda", description=f"The planner: {', '.join(PLANNER_NAMES)}.")
+class SearchSettings(Table):
+    name: str = ""
     variant: Literal["warm", "paper"] | None = Field(
         None, description="`warm` searches near the last plan; `paper` is as published. Default: `warm` for control."
     )
@@ -27,10 +24,10 @@ class PlannerSettings(Table):
         0.1,
         ge=0,
         le=1,
-        description="Warm: a rollout is dropped once it trails the best plan by this share of that plan's "
-        "remaining cost, or by a power of it if guided. 1 never drops a winner.",
+        description="Warm: a rollout is pruned once it trails the best plan by this share of that plan's "
+        "remaining cost, or by a power of it if guided. 1 never prunes a winner.",
     )
-    guided: bool = Field(True, description="Warm: also try what a linear model of the robot suggests, as in iLQR.")
+    guided: bool = Field(True, description="Warm: refine the best plan of a tree by iLQR.")
     successor_scale: float = Field(1.0, gt=0, description="Under noise an action has k N^alpha successors: k.")
     successor_exponent: float = Field(0.5, ge=0, le=1, description="Under noise: alpha.")
 
@@ -97,20 +94,8 @@ class PlannerSettings(Table):
 
     sigma: float = Field(0.2, gt=0, le=2, description="Samplers: the noise, in half-widths of the action range.")
     noise_ramp: float = Field(1.0, ge=0.1, le=10, description="Samplers: the last knot's noise over the first's.")
-    population: int = Field(32, ge=2, le=2048, description="cem, mppi: samples between moves of the mean.")
+    population: int = Field(32, ge=2, le=2048, description="cem, mppi: samples between updates of the mean.")
     elites: float = Field(0.15, gt=0, le=1, description="cem: the share of the samples that the next are fitted to.")
     temperature: float = Field(
         0.2, gt=0, le=100, description="mppi: λ, as a share of the median sample's cost above the best one's."
     )
-
-    def named(self, name: str | None, usual_variant: str = "warm") -> "PlannerSettings":
-        """Return the settings for another planner, or for the same one, with the variant settled."""
-        changes = {"name": self.name if name is None else name, "variant": self.variant or usual_variant}
-        return validate(PlannerSettings, self.model_dump(exclude_unset=True) | changes, lambda _: "planner")
-
-    @field_validator("name")
-    @classmethod
-    def _known(cls, name: str) -> str:
-        if name not in PLANNER_NAMES:
-            raise unknown_name("planner", name, PLANNER_NAMES)
-        return name

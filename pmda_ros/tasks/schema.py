@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
 from pmda_ros.physics.planning_model import SolverSettings
 from pmda_ros.robot.schema import ModelFile, RobotFile
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings
 from pmda_ros.table import Names, Numbers, Positive, Table, as_list
 
 SIGNALS = ("qpos", "qvel", "ctrl", "position", "orientation", "sensor", "clearance", "function")
@@ -94,7 +94,7 @@ class TaskFile(RobotFile, PlannedFile):
         min_length=1, max_length=256, description="Named terms; a step costs the sum of weight × norm(signal - target)."
     )
     period: float = Field(0.02, ge=0.0005, le=10, validate_default=True, description="Seconds between plans.")
-    knots: int = Field(4, ge=1, le=64, description="Stretches of the horizon; each is one level of the tree.")
+    knots: int = Field(4, ge=1, le=64, description="Segments of the horizon; each is one level of the tree.")
     terminal: float = Field(0.0, ge=0, le=60, description="The last step's cost counts for this many more seconds.")
     steering: float = Field(
         1.0,

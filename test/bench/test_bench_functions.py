@@ -12,7 +12,7 @@ from pmda_ros.bench.functions.rivals import OPTIMISERS, values_seen
 from pmda_ros.bench.papers import rate
 from pmda_ros.bench.papers.rate_problem import cusp
 from pmda_ros.search.engine.parallel import ParallelSearch
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings
 
 SHEKEL_5 = np.array([[4.0] * 4, [1] * 4, [8] * 4, [6] * 4, [3, 7, 3, 7]]), np.array([0.1, 0.2, 0.2, 0.4, 0.4])
 

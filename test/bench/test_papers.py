@@ -18,7 +18,7 @@ from pmda_ros.errors import InputError
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.stream import new_stream
 from pmda_ros.search.problem import OK, TERMINAL, call_step
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings
 
 WARM, PAPER = (PlannerSettings(variant=variant) for variant in ("warm", "paper"))
 

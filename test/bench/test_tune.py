@@ -17,7 +17,7 @@ from pmda_ros.bench.tuning.spaces import SPACES, search_space
 from pmda_ros.bench.tuning.tasks import compare, task_digest
 from pmda_ros.cli.main import main
 from pmda_ros.cli.settings_file import read_settings, settings_text
-from pmda_ros.search.settings import PLANNER_NAMES, PlannerSettings
+from pmda_ros.search.registry import PLANNER_NAMES, PlannerSettings
 from pmda_ros.tasks.shipped import share_directory
 
 SMALL = ["--steps", "200", "--seconds", "0.2"]

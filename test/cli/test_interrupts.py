@@ -53,7 +53,7 @@ def wait_until(condition):
 
 def under_way(owner):
     """Return a test of whether a Controller's or a Packer's first search has begun."""
-    return lambda: owner._planner.searches[0].simulations > 1
+    return lambda: owner._planner.searches[0].budget.simulations > 1
 
 
 def interrupt(work, when):

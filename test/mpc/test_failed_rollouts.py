@@ -9,7 +9,7 @@ from small_problems import FEW_PLANNERS
 from task_files import write_task
 
 from pmda_ros import Controller, PlanningError, load_task
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES
 
 # The target lies beyond a wall at 0.3. With no steering, the passive bob keeps the motor's ctrl as the search's input.
 WALLED = """

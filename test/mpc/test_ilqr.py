@@ -11,7 +11,7 @@ from pmda_ros import Controller, load_task
 from pmda_ros.bench.efficiency.scaling import chain_task
 from pmda_ros.mpc.ilqr.jacobians import NUDGE, linearise
 from pmda_ros.mpc.ilqr.schedule import judge_suggestion, new_guide, note_first_plan, renew_guide
-from pmda_ros.mpc.rollout.parameterisation import channels_of, horizon_steps
+from pmda_ros.mpc.rollout.parameterisation import horizon_steps, parameterise
 from pmda_ros.search.engine.loop import UNLIMITED
 from pmda_ros.search.engine.path import new_path
 from pmda_ros.sim.lockstep import run_episode
@@ -126,9 +126,9 @@ def test_voot_explores_more_only_while_it_has_a_guide(settings, omega):
 
 
 def test_large_models_and_published_variants_have_no_guide_and_short_traces():
-    assert channels_of(chain_task(30, 1.0, 4)).states == 60
+    assert parameterise(chain_task(30, 1.0, 4)).states == 60
     for task in (chain_task(40, 1.0, 4), chain_task(30, 20.0, 4), load_task("cartpole", {"planner.variant": "paper"})):
-        channels = channels_of(task)
+        channels = parameterise(task)
         assert channels.states == 0
         assert channels.row_size <= 4 * task.model.nu + 3
 

@@ -5,7 +5,7 @@ import pytest
 import scipy.linalg
 import scipy.optimize
 
-from pmda_ros.mpc.ilqr.riccati import choose_gains, close_loop, look_back, new_riccati
+from pmda_ros.mpc.ilqr.riccati import expand_q, new_riccati, solve_box_qp, update_value
 from pmda_ros.native.algebra import add_products, solve_positive
 
 SEEDS = range(12)
@@ -22,13 +22,13 @@ def unbounded(states, inputs, remembered=()):
     return riccati
 
 
-def step_back(riccati, dynamics, curvature, slope=0.0):
-    look_back(riccati, np.ascontiguousarray(dynamics.T))
-    riccati.curvature[:] += curvature
-    riccati.slope[:] += slope
+def step_back(riccati, dynamics, hessian, gradient=0.0):
+    expand_q(riccati, np.ascontiguousarray(dynamics.T))
+    riccati.hessian[:] += hessian
+    riccati.gradient[:] += gradient
     gains = np.zeros_like(riccati.rows)
-    assert choose_gains(riccati, gains)
-    close_loop(riccati, gains)
+    assert solve_box_qp(riccati, gains)
+    update_value(riccati, gains)
     return gains
 
 
@@ -65,14 +65,16 @@ def test_it_settles_on_the_algebraic_riccati_equations_solution(seed):
 def test_a_bounded_change_and_its_saving_are_those_of_least_squares(seed):
     random = np.random.default_rng(seed)
     inputs = random.integers(1, 7)
-    curvature, slope = positive(random, 2 + inputs), 2 * random.normal(size=2 + inputs)
+    hessian, gradient = positive(random, 2 + inputs), 2 * random.normal(size=2 + inputs)
     riccati = unbounded(2, inputs)
     riccati.low[:], riccati.high[:] = -random.random(inputs), random.random(inputs)
-    change = step_back(riccati, np.zeros((2, 2 + inputs)), curvature, slope)[:, -1]
-    root = np.linalg.cholesky(curvature[2:, 2:])
-    best = scipy.optimize.lsq_linear(root.T, -np.linalg.solve(root, slope[2:]), (riccati.low, riccati.high), "bvls").x
+    change = step_back(riccati, np.zeros((2, 2 + inputs)), hessian, gradient)[:, -1]
+    root = np.linalg.cholesky(hessian[2:, 2:])
+    best = scipy.optimize.lsq_linear(
+        root.T, -np.linalg.solve(root, gradient[2:]), (riccati.low, riccati.high), "bvls"
+    ).x
     np.testing.assert_allclose(change, best, atol=1e-6)
-    assert riccati.saving == pytest.approx(-slope[2:] @ best - best @ curvature[2:, 2:] @ best / 2)
+    assert riccati.expected_reduction == pytest.approx(-gradient[2:] @ best - best @ hessian[2:, 2:] @ best / 2)
 
 
 def test_an_input_at_a_moving_bound_follows_it():
@@ -89,19 +91,19 @@ def test_remembered_inputs_act_as_a_part_of_the_state_would(seed):
     own = np.r_[:states, states + len(kept) + np.arange(inputs)]
     lean, whole = unbounded(states, inputs, kept), unbounded(states + len(kept), inputs)
     for _ in range(5):
-        dynamics, curvature = random.normal(size=(states, len(own))) / 2, positive(random, len(own))
-        slope, size = 2 * random.normal(size=len(own)), len(own) + len(kept)
+        dynamics, hessian = random.normal(size=(states, len(own))) / 2, positive(random, len(own))
+        gradient, size = 2 * random.normal(size=len(own)), len(own) + len(kept)
         padded = np.zeros((size - inputs, size)), np.zeros((size, size)), np.zeros(size)
-        padded[0][:states, own], padded[1][np.ix_(own, own)], padded[2][own] = dynamics, curvature, slope
+        padded[0][:states, own], padded[1][np.ix_(own, own)], padded[2][own] = dynamics, hessian, gradient
         padded[0][states + np.arange(len(kept)), size - inputs + kept] = 1
         for riccati in (lean, whole):
             riccati.low[kept], riccati.high[kept] = -0.2, 0.2
             riccati.low_follows[kept] = riccati.high_follows[kept] = states + np.arange(len(kept))
-        np.testing.assert_allclose(step_back(lean, dynamics, curvature, slope), step_back(whole, *padded), atol=1e-9)
+        np.testing.assert_allclose(step_back(lean, dynamics, hessian, gradient), step_back(whole, *padded), atol=1e-9)
     np.testing.assert_allclose(np.tril(lean.value), np.tril(whole.value), atol=1e-9)
 
 
 def test_endless_damping_leaves_the_fallback():
     riccati = unbounded(2, 1)
-    riccati.fallback[:], riccati.damping[:] = [[-3.0, -0.5]], 1e12
+    riccati.fallback[:], riccati.regularisation[:] = [[-3.0, -0.5]], 1e12
     np.testing.assert_allclose(step_back(riccati, np.ones((2, 3)), np.eye(3), 1.0), [[-3.0, -0.5, 0.0]], atol=1e-9)

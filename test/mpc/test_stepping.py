@@ -5,16 +5,16 @@ import copy
 import mujoco
 import numpy as np
 import pytest
+from pmda_ros.mpc.rollout.trajectory import begin_plan, gather_trace
 from small_problems import FEW_PLANNERS
 from task_files import PUSH, PUSHER, write_task
 
 from pmda_ros import Controller, load_task
-from pmda_ros.mpc.rollout.parameterisation import SETPOINT_RATE, channels_of
+from pmda_ros.mpc.rollout.parameterisation import SETPOINT_RATE, parameterise
 from pmda_ros.mpc.rollout.setup import robot_problem
-from pmda_ros.mpc.rollout.trajectory import begin_plan, gather_trace
 from pmda_ros.physics.capi import INTEGRATION
 from pmda_ros.search.engine.parallel import ParallelSearch
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings
 from pmda_ros.tasks.costs.evaluator import CostEvaluator
 
 MOTOR_ARM = """
@@ -46,7 +46,7 @@ def test_the_states_of_the_best_path_are_those_of_mj_step(task, name):
     model = task.planning_model
     data, own_data = task.start(0, model), mujoco.MjData(model)
     data.mocap_pos += 0.1
-    problem = robot_problem(task, channels_of(task), own_data, 0)
+    problem = robot_problem(task, parameterise(task), own_data, 0)
     rows = np.zeros((len(problem.reference) + 1, problem.channels.row_size))
     rows[:, model.nu : 2 * model.nu] = data.ctrl
     begin_plan(problem, data._address, rows, 0.0, True)

@@ -11,7 +11,7 @@ from numba.core import event
 with event.install_recorder("numba:run_pass") as recorder:
     from pmda_ros import Controller, load_task
     from pmda_ros.sim.lockstep import run_episode
-    from pmda_ros.search.settings import PLANNER_NAMES
+    from pmda_ros.search.registry import PLANNER_NAMES
     for name in PLANNER_NAMES:
         with Controller(load_task("cartpole"), name, threads=2) as controller:
             run_episode(controller, 0, seconds=0.04, steps=500)

@@ -10,7 +10,7 @@ from small_problems import FEW_PLANNERS
 from pmda_ros import InputError, Packer, load_packing
 from pmda_ros.packing.floor.trips import Trips
 from pmda_ros.search.problem import INFEASIBLE, OK, TERMINAL
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES
 
 SMALL, HUGE, BULKY = (0.2, 0.2), (0.2, 2.9), (0.8, 0.8)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pmda_ros.mpc.rollout.parameterisation import channels_of
+from pmda_ros.mpc.rollout.parameterisation import parameterise
 from pmda_ros.physics import savings
 from pmda_ros.tasks.task import load_task
 
@@ -31,7 +31,7 @@ def test_a_coarser_step_is_offered_while_it_fits_the_period(tmp_path, monkeypatc
 
 
 def test_a_servo_reaches_as_far_however_wide_its_range(tmp_path):
-    metres = [end * channels_of(slider(tmp_path, end)).reach[0] for end in (0.5, 10, 1000)]
+    metres = [end * parameterise(slider(tmp_path, end)).reach[0] for end in (0.5, 10, 1000)]
     assert metres[0] == 0.5
     assert metres[1] == pytest.approx(metres[2])
     assert np.clip(metres[1], 0.5, 2) == metres[1]

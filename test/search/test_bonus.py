@@ -12,7 +12,7 @@ from pmda_ros.search.tree.nodes import NONE, ROOT, add_node
 
 @compiled
 def select_at_root(search):
-    return call_select(search.select, search, ROOT, 0)
+    return call_select(search.rules.select, search, ROOT, 0)
 
 
 def published_search(**settings):

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from small_problems import QUICK, TRAPS, TREES, actions_of, cliff, course, course_optimum, course_return, planner_for
 
 from pmda_ros import PlanningError
-from pmda_ros.search.registry import PLANNERS
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES, PLANNERS
 
 WARM = [(name, "warm") for name in PLANNER_NAMES]
 EVERY = list(dict.fromkeys(WARM + TREES))

@@ -9,7 +9,7 @@ import pytest
 from small_problems import course, planner_for
 
 from pmda_ros import Controller, load_task
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES
 
 
 def resident_bytes():

@@ -20,13 +20,13 @@ def test_mppi_moves_to_the_exponentially_weighted_mean(temperature):
     search, samples, returns = one_generation("mppi", temperature=temperature)
     costs = returns.max() - returns
     weights = np.exp(-costs / (temperature * np.sort(costs)[POPULATION // 2]))
-    assert search.centre[:, 0] == pytest.approx(np.average(samples, axis=0, weights=weights))
+    assert search.nominal[:, 0] == pytest.approx(np.average(samples, axis=0, weights=weights))
 
 
 def test_cem_fits_a_gaussian_to_the_elites():
     search, samples, returns = one_generation("cem", elites=0.25)
     elites = samples[np.argsort(-returns)[:10]]
-    assert search.centre[:, 0] == pytest.approx(elites.mean(axis=0))
+    assert search.nominal[:, 0] == pytest.approx(elites.mean(axis=0))
     assert search.spread[:, 0] == pytest.approx(elites.std(axis=0))
 
 

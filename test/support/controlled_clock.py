@@ -13,7 +13,7 @@ import mujoco
 
 from pmda_ros import Controller, Packer, load_packing, load_task
 from pmda_ros.mpc.rollout.parameterisation import horizon_steps
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES
 from pmda_ros.sim.lockstep import run_episode
 
 STEP_SECONDS = 20e-6  # what one physics step costs

@@ -11,7 +11,7 @@ from pmda_ros.native.record import Vector
 from pmda_ros.native.stream import normal
 from pmda_ros.search.engine.parallel import ParallelSearch
 from pmda_ros.search.problem import DIVERGED, INFEASIBLE, OK, TERMINAL, Problem
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings
 from pmda_ros.search.tree.nodes import add_edge
 
 QUICK = hypothesis.settings(max_examples=25, deadline=None, derandomize=True, database=None)

@@ -13,7 +13,7 @@ from pmda_ros.bench.tuning.search import Settings, run_trials
 from pmda_ros.bench.tuning.tasks import Judge
 from pmda_ros.mpc.rollout.parameterisation import horizon_steps
 from pmda_ros.native.record import Matrix, Vector
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings
 from pmda_ros.tasks.task import load_task
 
 # Seconds of each run: enough to arrive, since afterwards every planner costs next to nothing.

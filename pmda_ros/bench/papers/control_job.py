@@ -5,7 +5,7 @@ from typing import Any
 from pmda_ros.bench.papers.episode import play
 from pmda_ros.bench.papers.problem import Outlook
 from pmda_ros.bench.runner.row_file import Row
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings
 
 
 def episode(

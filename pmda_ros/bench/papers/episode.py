@@ -23,7 +23,7 @@ from pmda_ros.native.stream import new_stream
 from pmda_ros.physics.workers import Workers
 from pmda_ros.search.engine.parallel import Outcome, ParallelSearch
 from pmda_ros.search.problem import DIVERGED, OK, call_step
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings
 
 
 class Score(NamedTuple):

@@ -39,7 +39,7 @@ class Outlook(NamedTuple):
 
     hold: int  # steps per level of the tree
     lookahead: int  # steps, rounded up to whole levels
-    # Drawn afresh at every step; left out; or a few runs of it, the same for all trials of a search.
+    # Drawn afresh at every step; left out; or a few runs of it, the same for all rollouts of a search.
     noise: Literal["sampled", "none", "scenarios"]
 
 

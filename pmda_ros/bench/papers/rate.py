@@ -12,7 +12,7 @@ from pmda_ros.bench.papers.rate_problem import cusp, simple_regret
 from pmda_ros.bench.runner.session import Session
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.search.engine.parallel import ParallelSearch
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings
 from pmda_ros.search.tree.nodes import ROOT, best_edge
 
 FIRST_SEED = 100

@@ -1,7 +1,7 @@
 """The Jacobians of a plan's steps, by finite differences.
 
 One Jacobian takes a physics step for each number of the state and each input, so most steps borrow a neighbour's, and
-all keep theirs from plan to plan. A survey renews those that explain their step worst.
+all keep theirs from plan to plan. Relinearising renews those that explain their step worst.
 """
 
 import math
@@ -9,14 +9,23 @@ import math
 import mujoco
 import numpy as np
 
-from pmda_ros.mpc.rollout.actuation import RobotProblem, apply_inputs, points_apart, read_point, write_point
-from pmda_ros.mpc.rollout.parameterisation import Channels
+from pmda_ros.mpc.rollout.actuation import apply_inputs
+from pmda_ros.mpc.rollout.layout import (
+    Layout,
+    row_ctrl,
+    row_errors,
+    row_inputs,
+    row_vector,
+)
+from pmda_ros.mpc.rollout.problem import RobotProblem
+from pmda_ros.mpc.rollout.state_vector import go_to_row, read_state_vector, subtract_vectors
 from pmda_ros.native.algebra import add_scaled
 from pmda_ros.native.basics import copy, fill, monotonic
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Ints, Matrix, Record, Vector
 from pmda_ros.physics.capi import INTEGRATION, mj_fwdVelocity, mj_sensorVel, mj_setState, mj_step1, mj_step2
 from pmda_ros.physics.collision.distances import depth_in_margin, nearest_pair
+from pmda_ros.physics.moving_bodies import extrapolate
 from pmda_ros.physics.state_calls import mj_integratePos
 from pmda_ros.search.problem import out_of_time
 from pmda_ros.tasks.costs.kernel import planning_cost, steepness
@@ -34,17 +43,17 @@ class Jacobians(Record):
 
     model: int
     matrices: Matrix  # (slots * rows, columns)
-    anchors: Matrix  # by slot: the row of a trace where it was taken, but with the errors before the step,
-    successors: Matrix  # and the point that this led to
+    anchors: Matrix  # by slot: the row where it was taken, but with the errors before the step,
+    successors: Matrix  # and the state vector that this led to
     used: Ints
     slot: Ints  # by step, or -1
     misfit: Vector  # by step
     penalty: Vector  # by step: the last error, as its Jacobian has it
     importance: Vector  # by column: what a squared unit of misfit costs
-    lag: float  # the part of a step by which `slot` is behind the plan
+    remainder: float  # the part of a step by which `slot` is behind the plan
 
     row: Vector  # scratch
-    point: Vector
+    vector: Vector
     change: Vector
     miss: Vector
     solution: Vector
@@ -52,21 +61,21 @@ class Jacobians(Record):
     qacc_warmstart: Vector
 
 
-def new_jacobians(model: mujoco.MjModel, data: mujoco.MjData, channels: Channels, steps: int, errors: int) -> Jacobians:
-    rows, columns = channels.states + model.nu, channels.states + errors
-    point_size = channels.errors_at - channels.point_at
+def new_jacobians(model: mujoco.MjModel, data: mujoco.MjData, layout: Layout, steps: int, errors: int) -> Jacobians:
+    rows, columns = layout.tangent_size + model.nu, layout.tangent_size + errors
+    vector_size = layout.errors_at - layout.vector_at
     jacobians = Jacobians(
         model=model._address,
         matrices=np.zeros(((steps + 1) * rows, columns)),
-        anchors=np.zeros((steps + 1, channels.row_size)),
-        successors=np.zeros((steps + 1, point_size)),
+        anchors=np.zeros((steps + 1, layout.row_size)),
+        successors=np.zeros((steps + 1, vector_size)),
         used=np.zeros(steps + 1),
         slot=np.full(steps, -1),
         misfit=np.zeros(steps),
         penalty=np.zeros(steps),
         importance=np.ones(columns),
-        row=np.zeros(channels.row_size),
-        point=np.zeros(point_size),
+        row=np.zeros(layout.row_size),
+        vector=np.zeros(vector_size),
         change=np.zeros(rows),
         miss=np.zeros(columns),
         solution=np.zeros(model.nv),
@@ -83,72 +92,72 @@ def _nudge(jacobians: Jacobians, problem: RobotProblem, number: int) -> float:
 
     That needs the positions to come after the velocities, and those after the rest.
     """
-    costs, channels, model = problem.costs, problem.channels, jacobians.model
-    dofs, control = len(costs.qvel), number - channels.states
+    simulation, layout, inputs, model = problem.simulation, problem.layout, problem.inputs, jacobians.model
+    dofs, control = len(simulation.qvel), number - layout.tangent_size
     if control >= 0:
-        low, high = channels.input_low[control], channels.input_high[control]
-        nudge = math.copysign(NUDGE * 0.5 * (high - low), 0.5 * (low + high) - problem.inputs[control])
-        problem.inputs[control] += nudge
+        low, high = inputs.input_low[control], inputs.input_high[control]
+        nudge = math.copysign(NUDGE * 0.5 * (high - low), 0.5 * (low + high) - problem.actuation.applied[control])
+        problem.actuation.applied[control] += nudge
         return nudge
-    if number >= 2 * dofs + len(problem.act):
-        costs.ctrl[channels.ramped[number - 2 * dofs - len(problem.act)]] += NUDGE
+    if number >= 2 * dofs + len(simulation.act):
+        simulation.ctrl[layout.ramped[number - 2 * dofs - len(simulation.act)]] += NUDGE
     elif number >= 2 * dofs:
-        problem.act[number - 2 * dofs] += NUDGE
+        simulation.act[number - 2 * dofs] += NUDGE
     elif number >= dofs:
-        costs.qvel[number - dofs] += NUDGE
-        mj_fwdVelocity(model, problem.data)
-        mj_sensorVel(model, problem.data)
+        simulation.qvel[number - dofs] += NUDGE
+        mj_fwdVelocity(model, simulation.data)
+        mj_sensorVel(model, simulation.data)
     else:
         fill(jacobians.change, 0.0)
         jacobians.change[number] = 1.0
-        mj_integratePos(model, costs.qpos.ctypes.data, jacobians.change.ctypes.data, NUDGE)
-        mj_step1(model, problem.data)
+        mj_integratePos(model, simulation.qpos.ctypes.data, jacobians.change.ctypes.data, NUDGE)
+        mj_step1(model, simulation.data)
     return NUDGE
 
 
 @compiled
-def _step(jacobians: Jacobians, problem: RobotProblem, pair: int, point: Vector) -> None:
+def _step(jacobians: Jacobians, problem: RobotProblem, pair: int, vector: Vector) -> None:
     """Leave the errors in the costs, and finish the step. The inputs are taken as they are, whatever their rate."""
-    costs, controls = problem.costs, len(problem.inputs)
-    copy(problem.wanted, problem.inputs)
+    costs, simulation = problem.costs, problem.simulation
+    copy(problem.actuation.wanted, problem.actuation.applied)
     apply_inputs(problem, jacobians.row)
     cost = planning_cost(costs)
     if pair >= 0:
         costs.errors[-1] = math.sqrt(steepness(costs, cost)) * depth_in_margin(costs.distances, pair)
     copy(jacobians.qacc_warmstart, jacobians.solution)
     problem.steps += 1
-    mj_step2(jacobians.model, problem.data)
-    copy(costs.ctrl, jacobians.row[controls : 2 * controls])
-    read_point(problem, point)
+    mj_step2(jacobians.model, simulation.data)
+    copy(simulation.ctrl, row_ctrl(jacobians.row, problem.layout.controls))
+    read_state_vector(problem, vector)
 
 
 @compiled
 def linearise(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int) -> bool:
-    """Take the Jacobian of one step of the reference. Return false if the time ran out, or it is not finite."""
-    costs, channels, row = problem.costs, problem.channels, problem.reference[step]
-    rows, states, anchor = len(jacobians.change), channels.states, jacobians.anchors[slot]
-    problem.serial = math.nan
-    mj_setState(jacobians.model, problem.data, problem.start.ctypes.data, INTEGRATION)
-    add_scaled(problem.mocap_pos, step * problem.timestep, problem.mocap_velocity, len(problem.mocap_pos))
+    """Take the Jacobian of one nominal step. Return false if the time ran out, or it is not finite."""
+    costs, simulation, layout, row = problem.costs, problem.simulation, problem.layout, problem.nominal[step]
+    rows, states, anchor = len(jacobians.change), layout.tangent_size, jacobians.anchors[slot]
+    simulation.serial = math.nan
+    mj_setState(jacobians.model, simulation.data, problem.start.ctypes.data, INTEGRATION)
+    extrapolate(simulation.bodies, step * simulation.timestep)
     copy(jacobians.solution, jacobians.qacc_warmstart)
-    write_point(problem, row)
-    mj_step1(jacobians.model, problem.data)
+    go_to_row(problem, row)
+    mj_step1(jacobians.model, simulation.data)
     planning_cost(costs)
     pair = nearest_pair(costs.distances) if costs.errors[-1] == 0.0 else -1
     _step(jacobians, problem, pair, jacobians.successors[slot])
     copy(jacobians.solution, jacobians.qacc)
     copy(anchor, row)
-    copy(anchor[channels.errors_at :], costs.errors)
+    copy(row_errors(layout, anchor), costs.errors)
     total = 0.0
     for number in range(rows - 1, -1, -1):
         if out_of_time(problem):
             return False
-        write_point(problem, row)
+        go_to_row(problem, row)
         nudge, answers = _nudge(jacobians, problem, number), jacobians.matrices[slot * rows + number]
-        _step(jacobians, problem, pair, jacobians.point)
-        points_apart(problem, jacobians.point, jacobians.successors[slot], answers, states)
+        _step(jacobians, problem, pair, jacobians.vector)
+        subtract_vectors(problem.simulation, jacobians.vector, jacobians.successors[slot], answers, states)
         for i in range(len(costs.errors)):
-            answers[states + i] = costs.errors[i] - anchor[channels.errors_at + i]
+            answers[states + i] = costs.errors[i] - row_errors(layout, anchor)[i]
         for i in range(len(answers)):
             answers[i] /= nudge
             total += answers[i]
@@ -158,16 +167,21 @@ def linearise(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int)
 @compiled
 def _offer(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int) -> bool:
     """Give a step the slot's Jacobian, if that explains it better than its own."""
-    channels, reference, anchor = problem.channels, problem.reference, jacobians.anchors[slot]
-    change, miss, states, at = jacobians.change, jacobians.miss, channels.states, channels.point_at
-    judged = min(step, len(reference) - 2)  # no row holds the point after the last step
-    points_apart(problem, reference[judged, at:], anchor[at:], change, states)
-    for control in range(len(problem.inputs)):
-        change[states + control] = reference[judged, control] - anchor[control]
-    points_apart(problem, reference[judged + 1, at:], jacobians.successors[slot], miss, states)
-    errors = reference[max(judged - 1, 0), channels.errors_at : channels.errors_at + len(miss) - states]
+    layout, nominal, anchor = problem.layout, problem.nominal, jacobians.anchors[slot]
+    change, miss, states = jacobians.change, jacobians.miss, layout.tangent_size
+    judged = min(step, len(nominal) - 2)  # no row holds the state after the last step
+    subtract_vectors(
+        problem.simulation, row_vector(layout, nominal[judged]), row_vector(layout, anchor), change, states
+    )
+    own_inputs, anchor_inputs = row_inputs(nominal[judged], layout.controls), row_inputs(anchor, layout.controls)
+    for control in range(layout.controls):
+        change[states + control] = own_inputs[control] - anchor_inputs[control]
+    subtract_vectors(
+        problem.simulation, row_vector(layout, nominal[judged + 1]), jacobians.successors[slot], miss, states
+    )
+    errors = row_errors(layout, nominal[max(judged - 1, 0)])
     for i in range(len(errors)):
-        miss[states + i] = errors[i] - anchor[channels.errors_at + i]
+        miss[states + i] = errors[i] - row_errors(layout, anchor)[i]
     for number in range(len(change)):
         add_scaled(miss, -change[number], jacobians.matrices[slot * len(change) + number], len(miss))
     penalty = errors[-1] - miss[-1]
@@ -206,26 +220,24 @@ def _free_slot(jacobians: Jacobians) -> int:
 
 
 @compiled
-def survey(jacobians: Jacobians, problem: RobotProblem, cost: float) -> bool:
-    """Renew Jacobians within the Problem's allowance. Return whether every step then has one."""
+def relinearise(jacobians: Jacobians, problem: RobotProblem, cost: float, step_limit: int, deadline: float) -> bool:
+    """Renew Jacobians up to a count of steps and a time. Return whether every step then has one."""
     steps, price = len(jacobians.slot), len(jacobians.change)
     for column in range(len(jacobians.importance)):
-        if not math.isfinite(jacobians.importance[column]):  # after a sweep that overflowed
+        if not math.isfinite(jacobians.importance[column]):  # after a backward pass that overflowed
             jacobians.importance[column] = 1.0
     for step in range(steps):
         slot, jacobians.slot[step], jacobians.misfit[step] = jacobians.slot[step], -1, math.inf
         if slot >= 0:
             _offer(jacobians, problem, step, slot)
-    while problem.steps + price // 2 <= problem.survey_steps and monotonic() < problem.survey_until:
+    while problem.steps + price // 2 <= step_limit and monotonic() < deadline:
         neediest, slot = _neediest_step(jacobians, TOLERATED_MISFIT * cost * steps), _free_slot(jacobians)
         if neediest < 0:
             break
         if not linearise(jacobians, problem, neediest, slot):
             return False
         jacobians.slot[neediest], jacobians.misfit[neediest] = slot, 0.0
-        jacobians.penalty[neediest] = jacobians.anchors[
-            slot, problem.channels.errors_at + len(problem.costs.errors) - 1
-        ]
+        jacobians.penalty[neediest] = row_errors(problem.layout, jacobians.anchors[slot])[-1]
         for way in (-1, 1):
             step = neediest + way
             while 0 <= step < steps and _offer(jacobians, problem, step, slot):
@@ -239,8 +251,8 @@ def survey(jacobians: Jacobians, problem: RobotProblem, cost: float) -> bool:
 @compiled
 def shift_jacobians(jacobians: Jacobians, shift: float) -> int:
     """Move on by `shift` steps, and return the whole number that this came to."""
-    slots, whole = jacobians.slot, int(jacobians.lag + shift + 0.5)
-    jacobians.lag += shift - whole
+    slots, whole = jacobians.slot, int(jacobians.remainder + shift + 0.5)
+    jacobians.remainder += shift - whole
     for step in range(len(slots)):
         slots[step] = slots[min(step + whole, len(slots) - 1)]
     return whole

@@ -1,9 +1,14 @@
 """One step of a Riccati recursion whose inputs have bounds.
 
-All numbers are changes from a plan. A step's outcome and cost depend on n numbers of state and m inputs. Its bounds may
-also depend on the last step's inputs, of which l are remembered. A step is `look_back`, then adding the step's own cost
-to `slope` and `curvature`, then `choose_gains` and `close_loop`. Gains are (m, n + l + 1): the inputs' answer to the
-state and to what is remembered, and last their change where those have none.
+All numbers are changes from the nominal trajectory. A step depends on n numbers of state x and m inputs u. Its bounds
+may also depend on the last step's inputs, of which l are remembered. With V' the next step's cost to go:
+
+    expand_q       Q_z = l_z + f_z' V'_x and Q_zz = l_zz + f_z' V'_xx f_z, for z = (x, u); the caller adds l's part
+    solve_box_qp   k = argmin Q_u'k + k'(Q_uu + mu) k / 2 within the bounds;
+                   K = -(Q_uu + mu)^-1 (Q_ux - mu K_0) where free
+    update_value   V_x = Q_x + K'(Q_uu k + Q_u) + Q_ux'k and V_xx = Q_xx + K'(Q_uu K + Q_ux) + Q_ux'K
+
+Gains are (m, n + l + 1): K for the state and for what is remembered, and then k.
 """
 
 import numpy as np
@@ -18,21 +23,21 @@ SWEEPS = 6  # of coordinate descent, to find the inputs that end at a bound
 
 class Riccati(Record):
     remembered: Ints  # (l,): inputs, in rising order
-    value: Matrix  # (n + l + 1, n + l + 1): the curvature of the cost to go, with its slope in the last row
-    slope: Vector  # (n + m,): that of one step earlier, by its state and inputs
-    curvature: Matrix  # its lower triangle
-    saving: float  # what the gains so far are expected to take off the cost
+    value: Matrix  # (n + l + 1, n + l + 1): V_xx, with V_x in the last row
+    gradient: Vector  # (n + m,): Q_x and Q_u
+    hessian: Matrix  # the lower triangle of Q_zz
+    expected_reduction: float  # of the cost, under the gains so far
 
     # By input.
     low: Vector
     high: Vector
     low_follows: Ints  # the column of the gains that the bound moves with, or -1
     high_follows: Ints
-    damping: Vector  # a cost for straying from `fallback`
-    fallback: Matrix  # (m, n): the gains under endless damping
+    regularisation: Vector  # mu: a cost for straying from `fallback`
+    fallback: Matrix  # (m, n): K_0, the gains under endless regularisation
 
     product: Matrix  # scratch
-    by_inputs: Matrix  # the inputs' own block of `curvature`, whole
+    q_uu: Matrix  # both triangles
     system: Matrix
     rows: Matrix
     left: Matrix
@@ -47,43 +52,43 @@ def new_riccati(fallback: Matrix, remembered: Ints) -> Riccati:
     return Riccati(
         remembered=remembered,
         value=np.zeros((columns, columns)),
-        slope=np.zeros(size),
-        curvature=np.zeros((size, size)),
+        gradient=np.zeros(size),
+        hessian=np.zeros((size, size)),
         fallback=fallback,
         product=np.zeros((size, states)),
         rows=np.zeros((inputs, columns)),
-        **{name: np.zeros((inputs, inputs)) for name in ("by_inputs", "system")},
+        **{name: np.zeros((inputs, inputs)) for name in ("q_uu", "system")},
         **{name: np.zeros((columns, 2 * inputs)) for name in ("left", "right")},
-        **{name: np.zeros(inputs) for name in ("low", "high", "damping", "free", "change")},
+        **{name: np.zeros(inputs) for name in ("low", "high", "regularisation", "free", "change")},
         **{name: np.full(inputs, -1) for name in ("low_follows", "high_follows")},
     )
 
 
 @compiled
 def clear_step(riccati: Riccati) -> None:
-    fill(riccati.slope, 0.0)
-    for i in range(len(riccati.slope)):
+    fill(riccati.gradient, 0.0)
+    for i in range(len(riccati.gradient)):
         fill(riccati.product[i], 0.0)
-        fill(riccati.curvature[i], 0.0)
+        fill(riccati.hessian[i], 0.0)
 
 
 @compiled
-def look_back(riccati: Riccati, jacobian: Matrix) -> None:
+def expand_q(riccati: Riccati, jacobian: Matrix) -> None:
     """Carry the cost to go through a step. A row of `jacobian` begins with the next state's answer to one number."""
     states, value, remembered = riccati.fallback.shape[1], riccati.value, riccati.remembered
     clear_step(riccati)
-    for i in range(len(riccati.slope)):
-        riccati.slope[i] = dot(jacobian[i], value[-1], states)
+    for i in range(len(riccati.gradient)):
+        riccati.gradient[i] = dot(jacobian[i], value[-1], states)
     add_products(riccati.product, jacobian, value[:states], states, False)
     for k in range(len(remembered)):
         own, by_memory = states + remembered[k], value[states + k]
-        riccati.slope[own] += value[-1, states + k]
+        riccati.gradient[own] += value[-1, states + k]
         add_scaled(riccati.product[own], 1.0, by_memory, states)
-        for i in range(own, len(riccati.slope)):
-            riccati.curvature[i, own] += dot(jacobian[i], by_memory, states)
+        for i in range(own, len(riccati.gradient)):
+            riccati.hessian[i, own] += dot(jacobian[i], by_memory, states)
         for later in range(k, len(remembered)):
-            riccati.curvature[states + remembered[later], own] += by_memory[states + later]
-    add_products(riccati.curvature, riccati.product, jacobian, states, True)
+            riccati.hessian[states + remembered[later], own] += by_memory[states + later]
+    add_products(riccati.hessian, riccati.product, jacobian, states, True)
 
 
 @compiled
@@ -93,9 +98,11 @@ def _hold_at_bounds(riccati: Riccati, gains: Matrix) -> int:
     fill(change, 0.0)
     for _ in range(SWEEPS):
         for i in range(inputs):
-            row = riccati.by_inputs[i]
-            slope = riccati.slope[states + i] + dot(row, change, inputs) + riccati.damping[i] * change[i]
-            change[i] = clip(change[i] - slope / (row[i] + riccati.damping[i]), riccati.low[i], riccati.high[i])
+            row = riccati.q_uu[i]
+            gradient = riccati.gradient[states + i] + dot(row, change, inputs) + riccati.regularisation[i] * change[i]
+            change[i] = clip(
+                change[i] - gradient / (row[i] + riccati.regularisation[i]), riccati.low[i], riccati.high[i]
+            )
     count = 0
     for i in range(inputs):
         if riccati.low[i] < change[i] < riccati.high[i]:
@@ -117,27 +124,27 @@ def _followed(riccati: Riccati, held: int) -> int:
 
 
 @compiled
-def choose_gains(riccati: Riccati, gains: Matrix) -> bool:
+def solve_box_qp(riccati: Riccati, gains: Matrix) -> bool:
     """Return false if the cost has no minimum."""
-    states, inputs, by_inputs = riccati.fallback.shape[1], len(riccati.low), riccati.by_inputs
+    states, inputs, q_uu = riccati.fallback.shape[1], len(riccati.low), riccati.q_uu
     for i in range(inputs):
         for j in range(i + 1):
-            by_inputs[i, j] = by_inputs[j, i] = riccati.curvature[states + i, states + j]
+            q_uu[i, j] = q_uu[j, i] = riccati.hessian[states + i, states + j]
     count = _hold_at_bounds(riccati, gains)
     for place in range(count):
         i, row = riccati.free[place], riccati.rows[place]
         for other in range(place + 1):
-            riccati.system[place, other] = by_inputs[i, riccati.free[other]]
-        riccati.system[place, place] += riccati.damping[i]
+            riccati.system[place, other] = q_uu[i, riccati.free[other]]
+        riccati.system[place, place] += riccati.regularisation[i]
         for k in range(states):
-            row[k] = riccati.damping[i] * riccati.fallback[i, k] - riccati.curvature[states + i, k]
+            row[k] = riccati.regularisation[i] * riccati.fallback[i, k] - riccati.hessian[states + i, k]
         fill(row[states:], 0.0)
-        row[-1] = -riccati.slope[states + i]
+        row[-1] = -riccati.gradient[states + i]
         for held in riccati.free[count:]:
-            row[-1] -= by_inputs[i, held] * gains[held, -1]
+            row[-1] -= q_uu[i, held] * gains[held, -1]
             follows = _followed(riccati, held)
             if follows >= 0:
-                row[follows] -= by_inputs[i, held]
+                row[follows] -= q_uu[i, held]
     if not solve_positive(riccati.system, riccati.rows, count):
         return False
     for place in range(count):
@@ -153,29 +160,28 @@ def take_value(riccati: Riccati) -> None:
     states, value = riccati.fallback.shape[1], riccati.value
     for k in range(len(value)):
         fill(value[k], 0.0)
-    copy(value[-1], riccati.slope[:states])
+    copy(value[-1], riccati.gradient[:states])
     for k in range(states):
         for j in range(k + 1):
-            value[k, j] = value[j, k] = riccati.curvature[k, j]
+            value[k, j] = value[j, k] = riccati.hessian[k, j]
 
 
 @compiled
-def close_loop(riccati: Riccati, gains: Matrix) -> None:
-    """Make the cost to go that of this step under the gains, without the damping.
-
-    For gains K, and slopes S of the cost by the inputs, that adds K'(S + by_inputs K) + S'K, here as one product.
-    """
+def update_value(riccati: Riccati, gains: Matrix) -> None:
+    """Make the cost to go that of this step under the gains, without the regularisation, by one product."""
     states, inputs, value = riccati.fallback.shape[1], len(riccati.low), riccati.value
     left, right, last = riccati.left, riccati.right, len(riccati.value) - 1
     for k in range(len(value)):
         for i in range(inputs):
-            slope = riccati.curvature[states + i, k] if k < states else riccati.slope[states + i] if k == last else 0.0
+            gradient = (
+                riccati.hessian[states + i, k] if k < states else riccati.gradient[states + i] if k == last else 0.0
+            )
             left[k, i] = right[k, inputs + i] = gains[i, k]
-            right[k, i] = left[k, inputs + i] = slope
-    add_products(right, left, riccati.by_inputs, inputs, False)
+            right[k, i] = left[k, inputs + i] = gradient
+    add_products(right, left, riccati.q_uu, inputs, False)
     take_value(riccati)
     add_products(value, left, right, 2 * inputs, True)
-    riccati.saving -= 0.5 * value[last, last]
+    riccati.expected_reduction -= 0.5 * value[last, last]
     for k in range(last):
         for j in range(k):
             value[j, k] = value[k, j]

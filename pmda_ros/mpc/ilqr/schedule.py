@@ -1,9 +1,9 @@
-"""How far a warm search goes by its Problem's linear model, and how much of its budget that gets.
+"""How far a search trusts iLQR, and how much of its budget iLQR gets.
 
-The model finds the bottom of a valley in a few rollouts, which random moves cannot. But where the robot bounces or
-chatters, any plan is undone by the next period, and giving up a sure saving now for a later one is a loss. The sign of
-that is a last plan whose first half has to be mended at every search, by more than the model accounts for.
-Where only the far end needs that, as in walking, the model is used, but sparingly: a polished plan is a brittle one.
+iLQR finds a local minimum in a few rollouts, which perturbations cannot. But where the robot bounces or chatters, any
+plan is undone by the next period, and giving up a sure reduction now for a later one is a loss. The sign of that is a
+last plan whose first half has to be repaired at every search, by more than the linearisation accounts for. Where only
+the far end needs that, as in walking, iLQR is used sparingly: a fully converged plan is sensitive to disturbances.
 """
 
 import math
@@ -12,31 +12,28 @@ from pmda_ros.native.basics import clip
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Record
 from pmda_ros.search.engine.path import Path, return_between
-from pmda_ros.search.problem import Problem
-from pmda_ros.search.settings import PlannerSettings
 
-TREE_ROLLOUTS = 4.0  # of each search are the tree's: without wide moves a plan stays in its first valley
+TREE_ROLLOUTS = 4.0  # of each search are the tree's: without them a plan stays in its first local minimum
 SHARE = 0.7  # of the rest
-OTHER_WORKERS_SHARE = 0.15  # they would repeat the first one's suggestions, and need the model only for its feedback
+OTHER_WORKERS_SHARE = 0.15  # they would repeat the first one's iterations, and need only its feedback
 LEAST_SPARE = 0.1  # of a search
 DOUBTFUL_UPKEEP = 0.05  # at which confidence is a half
 FRAGILE = 0.2  # at which the share is halved
-FRUITLESS_CHARGE = 1.0  # on top of what a suggestion took
-MEMORY = 10  # searches, or suggestions
-FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1.0, 1e-4, 10.0
-DISTRUST = 3.0  # the least damping of a model that keeps none of its promises
+FRUITLESS_CHARGE = 1.0  # on top of what an iteration took
+MEMORY = 10  # searches, or iterations
+FIRST_MU, LEAST_MU, MOST_MU = 1.0, 1e-4, 10.0
+DISTRUST = 3.0  # the least regularisation at a gain ratio of 0
 
 
-class Guide(Record):
-    enabled: bool
+class IlqrSchedule(Record):
     share: float
     credit: float  # what is left of the share, in searches; a debt carries over
     resting: bool  # until the next search
-    adopted: float  # the value of the path that the Problem's actions count from
-    damping: float  # relative to the plan's cost
-    expected: float  # the saving that the latest suggestion promises
+    nominal_value: float  # of the path that is the nominal trajectory
+    regularisation: float  # relative to the plan's cost
+    expected: float  # the reduction that the latest backward pass expects
     spent: float  # on it, in searches
-    tries: int  # of that suggestion so far; 0 if there is none
+    tries: int  # of its line search so far; 0 if there is none
 
     last_value: float  # of the plan that the last search ended with
     first_value: float  # of the plan that this search began with,
@@ -44,24 +41,18 @@ class Guide(Record):
     churn: float  # the share by which searches better the one, on average,
     upkeep: float  # and the other
     searches: int
-    accuracy: float  # the share of their promise that suggestions keep, on average
-    suggestions: int
+    gain_ratio: float  # actual over expected reduction, on average
+    iterations: int
 
     # As of the search's start.
-    fragility: float  # the churn that the model does not account for
-    doubt: float  # the upkeep that the model does not account for, over DOUBTFUL_UPKEEP
-    confidence: float  # from 0 to 1; 0 without a guide
+    fragility: float  # the churn that the linearisation does not account for
+    doubt: float  # the upkeep that the linearisation does not account for, over DOUBTFUL_UPKEEP
+    confidence: float  # from 0 to 1
 
 
-def is_guided(problem: Problem, settings: PlannerSettings) -> bool:
-    """For a tree. A guide moves the origin of the actions, which only a best path survives."""
-    greedy = settings.variant == "warm" and not problem.stochastic
-    return bool(problem.suggest) and greedy and settings.choice in (None, "best_path")
-
-
-def new_guide(enabled: bool, worker: int) -> Guide:
+def new_schedule(worker: int) -> IlqrSchedule:
     share = OTHER_WORKERS_SHARE if worker else SHARE
-    return Guide(enabled=enabled, share=share, damping=FIRST_DAMPING, first_half=math.nan)
+    return IlqrSchedule(share=share, regularisation=FIRST_MU, first_half=math.nan)
 
 
 @compiled
@@ -70,51 +61,53 @@ def _first_half(path: Path) -> float:
 
 
 @compiled
-def note_first_plan(guide: Guide, path: Path) -> None:
-    guide.first_value, guide.first_half = path.value, _first_half(path)
+def note_first_plan(schedule: IlqrSchedule, path: Path) -> None:
+    schedule.first_value, schedule.first_half = path.value, _first_half(path)
 
 
 @compiled
-def renew_guide(guide: Guide, last_best: Path, rollouts: float) -> None:
+def begin_search(schedule: IlqrSchedule, last_best: Path, rollouts: float) -> None:
     """Prepare for a new search, which should have the steps of about so many rollouts."""
     reached = _first_half(last_best)
-    upkeep = (reached - guide.first_half) / abs(reached)
+    upkeep = (reached - schedule.first_half) / abs(reached)
     if not math.isnan(upkeep):
-        if guide.searches:  # the first began without a plan
-            churn = (last_best.value - guide.first_value) / abs(last_best.value)
-            guide.churn += (min(1.0, churn) - guide.churn) / MEMORY
-        guide.searches += 1
-        guide.upkeep += (clip(upkeep, -1.0, 1.0) - guide.upkeep) / min(guide.searches, MEMORY)
-    guide.doubt = max(guide.upkeep, 0.0) * (1.0 - guide.accuracy) / DOUBTFUL_UPKEEP
-    guide.confidence = 1.0 / (1.0 + guide.doubt**4)
-    guide.last_value = last_best.value if guide.searches else -math.inf
-    guide.fragility = guide.churn * (1.0 - guide.accuracy)
+        if schedule.searches:  # the first began without a plan
+            churn = (last_best.value - schedule.first_value) / abs(last_best.value)
+            schedule.churn += (min(1.0, churn) - schedule.churn) / MEMORY
+        schedule.searches += 1
+        schedule.upkeep += (clip(upkeep, -1.0, 1.0) - schedule.upkeep) / min(schedule.searches, MEMORY)
+    schedule.doubt = max(schedule.upkeep, 0.0) * (1.0 - schedule.gain_ratio) / DOUBTFUL_UPKEEP
+    schedule.confidence = 1.0 / (1.0 + schedule.doubt**4)
+    schedule.last_value = last_best.value if schedule.searches else -math.inf
+    schedule.fragility = schedule.churn * (1.0 - schedule.gain_ratio)
     spare = max(1.0 - TREE_ROLLOUTS / rollouts, LEAST_SPARE)
-    guide.credit = min(guide.credit, 0.0) + guide.share * guide.confidence * spare / (
-        1.0 + (guide.fragility / FRAGILE) ** 2
+    schedule.credit = min(schedule.credit, 0.0) + schedule.share * schedule.confidence * spare / (
+        1.0 + (schedule.fragility / FRAGILE) ** 2
     )
-    guide.resting, guide.tries, guide.adopted, guide.first_half = False, 0, math.nan, math.nan
+    schedule.resting, schedule.tries, schedule.nominal_value, schedule.first_half = False, 0, math.nan, math.nan
 
 
 @compiled
-def scale_damping(guide: Guide, factor: float) -> None:
-    """A poor model stays damped even while it gains: its long steps make rough plans, and its feedback is too keen."""
-    least = LEAST_DAMPING + DISTRUST * (1.0 - guide.accuracy) ** 4
-    guide.damping = clip(factor * guide.damping, least, MOST_DAMPING)
+def scale_regularisation(schedule: IlqrSchedule, factor: float) -> None:
+    """It stays high at a low gain ratio, even while steps succeed: long ones make rough plans and keen feedback."""
+    least = LEAST_MU + DISTRUST * (1.0 - schedule.gain_ratio) ** 4
+    schedule.regularisation = clip(factor * schedule.regularisation, least, MOST_MU)
 
 
 @compiled
-def charge_for_nothing(guide: Guide) -> None:
-    """Leave more to the tree: the model knows no way out of this valley, or is too slow for the budget."""
-    guide.credit -= FRUITLESS_CHARGE * guide.spent
+def charge_for_nothing(schedule: IlqrSchedule) -> None:
+    """Leave more to the tree: iLQR is at a local minimum, or is too slow for the budget."""
+    schedule.credit -= FRUITLESS_CHARGE * schedule.spent
 
 
 @compiled
-def judge_suggestion(guide: Guide, saving: float) -> None:
-    """End the latest suggestion, whose last try saved this much, or 0."""
-    if saving == 0.0:
-        charge_for_nothing(guide)
-    guide.suggestions += 1
-    guide.accuracy += (min(saving / guide.expected, 1.0) - guide.accuracy) / min(guide.suggestions, MEMORY)
-    scale_damping(guide, 4.0 if saving == 0.0 else 0.5 if guide.tries == 1 else 1.5)
-    guide.resting, guide.tries = saving == 0.0, 0
+def end_iteration(schedule: IlqrSchedule, reduction: float) -> None:
+    """End the latest line search, whose last try gave this reduction, or 0."""
+    if reduction == 0.0:
+        charge_for_nothing(schedule)
+    schedule.iterations += 1
+    schedule.gain_ratio += (min(reduction / schedule.expected, 1.0) - schedule.gain_ratio) / min(
+        schedule.iterations, MEMORY
+    )
+    scale_regularisation(schedule, 4.0 if reduction == 0.0 else 0.5 if schedule.tries == 1 else 1.5)
+    schedule.resting, schedule.tries = reduction == 0.0, 0

@@ -1,4 +1,4 @@
-"""How the search drives each control.
+"""The input parameterisation: how the search drives each control.
 
 A plan is a sequence of inputs, one per control and planning step. For most controls the input is the ctrl itself.
 For an arm it is a joint velocity: then doing nothing holds the pose, and the speed and acceleration limits are
@@ -9,7 +9,6 @@ Bare torques replayed from a slightly different state soon lead somewhere else, 
 """
 
 import math
-from typing import Any
 
 import mujoco
 import numpy as np
@@ -30,11 +29,9 @@ SPEED_SHARE = 0.9  # of the limit, leaving room for overshoot
 POSES_TRIED = 16
 # Shares of the gains that would correct a free joint in one step; much more is unstable.
 STEERING_STIFFNESS, STEERING_DAMPING = 0.25, 0.4
-MOST_LINEAR_SIZE = 128  # states and inputs; a linear model's time grows with the cube, and physics' hardly does
-MOST_SLOPES = 2**22  # in all of a plan's Jacobians
 
 
-class Channels(Record):
+class Parameterisation(Record):
     """Arrays are by control."""
 
     mode: Ints
@@ -49,28 +46,22 @@ class Channels(Record):
     travel_high: Vector
     approach: Vector  # a velocity servo's most ctrl per unit of travel that is left; 0 for other controls
     lead: Vector  # a position servo whose setpoint is further from its joint has no more force to give,
-    lag: Vector  # plus this much for each unit of the joint's speed
+    lead_per_speed: Vector  # plus this much for each unit of the joint's speed
     unit: Vector  # of the joint's position or force, per ctrl
     place: Ints  # the joint's place in qpos,
     dof: Ints  # and in qvel
     compensated: Ints  # whether MuJoCo adds its gravity compensation through the actuator
     tracks: bool  # any JOINT_VELOCITY
-    steered_at: Ints  # the column of a trace that holds a steered joint's position, else 0
+    steered: Ints
     stiffness: Vector  # in ctrl
     damping: Vector
-    ramped: Ints  # the controls of mode SETPOINT_RATE
-    limited: Ints  # those whose input has a rate limit
-    states: int  # the numbers by which two points differ but for the last inputs; 0 if unguided
-    point_at: int  # the columns of a trace where a guided task's point and errors begin
-    errors_at: int
-    row_size: int  # of a trace
 
 
 def horizon_steps(task: Task) -> int:
     return max(1, math.ceil(task.spec.horizon / task.planning_model.opt.timestep - 1e-6))
 
 
-def channels_of(task: Task) -> Channels:
+def parameterise(task: Task) -> Parameterisation:
     model, actuators, limits = task.model, task.actuators, task.limits
     unit = np.abs(actuators.unit)
     mode = np.array([SETPOINT_RATE if _follows_setpoint(task, c) else DIRECT for c in range(model.nu)])
@@ -98,8 +89,10 @@ def channels_of(task: Task) -> Channels:
         task.spec.steering, model.dof_invweight0[dof] * actuators.unit, np.zeros(model.nu), where=steered
     )
     input_rate = np.where(direct, ctrl_rate, acceleration / per_input)
-    lead, lag = np.transpose([_saturation(task, c) if direct[c] else (math.inf, 0.0) for c in range(model.nu)])
-    return Channels(
+    lead, lead_per_speed = np.transpose(
+        [_saturation(task, c) if direct[c] else (math.inf, 0.0) for c in range(model.nu)]
+    )
+    return Parameterisation(
         mode=mode,
         input_low=np.where(direct, limits.low, -speed / per_input),
         input_high=np.where(direct, limits.high, speed / per_input),
@@ -112,30 +105,16 @@ def channels_of(task: Task) -> Channels:
         travel_high=np.where(tracked | braked, travel[:, 1], limits.high),
         approach=np.where(braked, 1 / (braking * actuators.unit), 0.0),
         lead=lead,
-        lag=lag,
+        lead_per_speed=lead_per_speed,
         unit=actuators.unit,
         place=model.jnt_qposadr[actuators.joint],
         dof=dof,
         compensated=model.jnt_actgravcomp[actuators.joint],
         tracks=tracked.any(),
-        steered_at=steered * 2 * (model.nu + np.cumsum(steered) - 1),
+        steered=steered,
         stiffness=STEERING_STIFFNESS * inertia / reaction**2,
         damping=STEERING_DAMPING * inertia / reaction,
-        **_trace_layout(task, mode, input_rate, point_at=2 * (model.nu + steered.sum())),
     )
-
-
-def _trace_layout(task: Task, mode: Ints, input_rate: Vector, point_at: int) -> dict[str, Any]:
-    model, planner, steps, errors = task.model, task.spec.planner, horizon_steps(task), task.costs.error_count
-    ramped, limited = np.flatnonzero(mode == SETPOINT_RATE), np.flatnonzero(np.isfinite(input_rate))
-    states = 2 * model.nv + model.na + len(ramped)
-    slopes = steps * (states + model.nu) * (states + errors)
-    fits = states + len(limited) + model.nu <= MOST_LINEAR_SIZE and slopes <= MOST_SLOPES
-    if not (planner.guided and planner.variant != "paper" and steps > 1 and fits):
-        return {"row_size": point_at + 3}
-    errors_at = point_at + states + len(limited) + model.nq - model.nv
-    columns = {"point_at": point_at, "errors_at": errors_at, "row_size": errors_at + errors + 3}
-    return {"ramped": ramped, "limited": limited, "states": states, **columns}
 
 
 def _top_acceleration(task: Task, joint: int) -> float:
@@ -185,7 +164,7 @@ def _follows_setpoint(task: Task, control: int) -> bool:
 
 
 def _saturation(task: Task, control: int) -> tuple[float, float]:
-    """Return a control's lead and lag. They allow for the joint's travel in a step, while the setpoint stands."""
+    """Return a control's `lead` and `lead_per_speed`. They allow for the joint's travel in a step."""
     model, actuators, timestep = task.model, task.actuators, task.planning_model.opt.timestep
     actuator, joint = actuators.actuator[control], actuators.joint[control]
     plain = (
@@ -202,7 +181,7 @@ def _saturation(task: Task, control: int) -> tuple[float, float]:
 
 
 def _reach(task: Task, control: int) -> float:
-    """A servo's range may dwarf any useful change: its joint's travel in one stretch, and the lead that drives it."""
+    """A servo's range may dwarf any useful change: its joint's travel in one segment, and the lead that drives it."""
     model, actuators, joint = task.model, task.actuators, task.actuators.joint[control]
     if actuators.kind[control] != "position" or joint < 0 or actuators.stiffness[control] <= 0:
         return 1.0

@@ -4,23 +4,22 @@ MuJoCo moves each joint at the speed that it has at a step's end. So an arm that
 the real one by v × step / 2: at 3 m/s and 20 ms that is 30 mm, which is more than the usual margin.
 """
 
-from typing import NamedTuple
-
 import mujoco
 import numpy as np
 
-from pmda_ros.native.record import Ints
+from pmda_ros.native.record import Ints, Record
 from pmda_ros.physics.couplings import followers
 from pmda_ros.tasks.task import Task
 
 
-class BiasedJoints(NamedTuple):
+class StepBias(Record):
     places: Ints  # in qpos
     dofs: Ints
+    seconds: float  # see `bias_seconds`
 
 
-def biased_joints(task: Task) -> BiasedJoints:
-    """Return the joints of arms that torques alone drive, if there is a contact to keep from.
+def step_bias(task: Task) -> StepBias:
+    """It is for the joints of arms that torques alone drive, if there is a contact to keep from.
 
     A servo makes up for the error by itself. What stands on passive joints would be moved into its floor.
     """
@@ -29,7 +28,8 @@ def biased_joints(task: Task) -> BiasedJoints:
     servos = actuators.joint[np.array(actuators.kind) != "effort"]
     others = ~np.isin(model.dof_jntid, [*motors, *followers(model)]) | np.isin(model.dof_jntid, servos)
     dofs = np.flatnonzero(~np.isin(model.dof_treeid, model.dof_treeid[others]) & (len(task.limits.forbidden) > 0))
-    return BiasedJoints(model.jnt_qposadr[model.dof_jntid[dofs]], dofs)
+    seconds = bias_seconds(model, task.planning_model.opt.timestep)
+    return StepBias(places=model.jnt_qposadr[model.dof_jntid[dofs]], dofs=dofs, seconds=seconds)
 
 
 def bias_seconds(model: mujoco.MjModel, step: float) -> float:

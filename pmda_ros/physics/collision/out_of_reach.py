@@ -37,7 +37,7 @@ def _swept_boxes(model: mujoco.MjModel) -> tuple[Matrix, Matrix]:
     frames = data.geom_xmat.reshape(-1, 3, 3)
     centre = data.geom_xpos + np.einsum("gij,gj->gi", frames, model.geom_aabb[:, :3])
     half = np.einsum("gij,gj->gi", np.abs(frames), model.geom_aabb[:, 3:])
-    margins = model.geom_margin + np.abs(model.geom_distance)
+    margins = model.geom_margin + np.abs(model.geom_gap)
     half += margins[:, None]
     low, high = centre - half, centre + half
     for plane in np.flatnonzero(model.geom_type == GEOM.mjGEOM_PLANE):

@@ -9,7 +9,7 @@ from pydantic import Field
 from pmda_ros.errors import unknown_name
 from pmda_ros.robot.robot import Robot
 from pmda_ros.safety.hardware_rules import load_on_hardware
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES
 from pmda_ros.sim.plant import PlantSettings
 from pmda_ros.table import Table, dotted, validate
 from pmda_ros.tasks.schema import TaskFile

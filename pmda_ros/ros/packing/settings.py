@@ -9,7 +9,7 @@ from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.packing.schema import PackingFile
 from pmda_ros.packing.task import PackingTask, load_packing
 from pmda_ros.ros.common.settings import NodeSettings, sort_parameters
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES
 
 PACKING_NODE = "packing_planner"
 LIVE_SETTINGS = ("planner", "deadline", "simulations")

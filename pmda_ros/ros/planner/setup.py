@@ -10,7 +10,7 @@ from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.mpc.controller import DEADLINE_SHARE
 from pmda_ros.ros.common.settings import PlannerNodeSettings, check_parameters, read_parameters
 from pmda_ros.runtime.control_loop import Budget, LoopSettings
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES
 from pmda_ros.tasks.task import Task
 
 LIVE_SETTINGS = ("planner", "deadline")

@@ -9,13 +9,14 @@ import mujoco
 import numpy as np
 
 from pmda_ros.mpc.plan import Plan, SentCommands, ctrls_in_effect
-from pmda_ros.mpc.rollout.step_bias import bias_seconds, biased_joints
+from pmda_ros.mpc.rollout.step_bias import StepBias, bias_seconds, step_bias
 from pmda_ros.native.basics import copy as copy_vector
 from pmda_ros.native.jit import Callback
-from pmda_ros.native.record import IntMatrix, Ints, Matrix, Record, Vector
+from pmda_ros.native.record import IntMatrix, Matrix, Record, Vector
 from pmda_ros.physics.capi import mj_step1, mj_step2
 from pmda_ros.physics.collision.distances import new_distances
 from pmda_ros.physics.collision.sweep import TOUCH, Sweep, begin_sweep, least_distance, new_sweep, sweep_step
+from pmda_ros.physics.moving_bodies import MovingBodies, extrapolate, moving_bodies
 from pmda_ros.physics.planning_model import copy_state
 from pmda_ros.physics.workers import Workers
 from pmda_ros.tasks.task import Task
@@ -38,19 +39,16 @@ class Playback(Record):
     data: int
     sweep: Sweep
     timestep: float
-    biased_places: Ints  # see mpc/rollout/step_bias.py
-    biased_dofs: Ints
-    bias_seconds: float
+    bias: StepBias
     ctrls: Matrix  # a row for each step since the start
     states: Matrix  # qpos and qvel at the start, and after each step
     done: int  # steps since the start
     due: int
     touching: bool
-    mocap_velocity: Vector
+    bodies: MovingBodies
     qpos: Vector
     qvel: Vector
     ctrl: Vector
-    mocap_pos: Vector
 
 
 @Callback
@@ -62,11 +60,10 @@ def _play(job: Playback) -> None:
             copy_vector(job.ctrl, job.ctrls[job.done])
             mj_step2(job.model, job.data)
             qvel_before = job.states[job.done, len(job.qpos) :]
-            for joint in range(len(job.biased_dofs)):
-                dof = job.biased_dofs[joint]
-                job.qpos[job.biased_places[joint]] -= job.bias_seconds * (job.qvel[dof] - qvel_before[dof])
-            for axis in range(len(job.mocap_pos)):
-                job.mocap_pos[axis] += job.timestep * job.mocap_velocity[axis]
+            for joint in range(len(job.bias.dofs)):
+                dof = job.bias.dofs[joint]
+                job.qpos[job.bias.places[joint]] -= job.bias.seconds * (job.qvel[dof] - qvel_before[dof])
+            extrapolate(job.bodies, job.timestep)
             job.done += 1
         mj_step1(job.model, job.data)
         copy_vector(job.states[job.done], job.qpos)
@@ -86,17 +83,15 @@ class ForwardSimulation:
         model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
         self.data = data = mujoco.MjData(model)
         distances = new_distances(model, data, forbidden, np.full(len(forbidden), TOUCH))
-        self._true_model, biased = task.model, biased_joints(task)
+        self._true_model = task.model
         self._job = Playback(
             model=model._address,
             data=data._address,
             sweep=new_sweep(model, data, distances),
-            biased_places=biased.places,
-            biased_dofs=biased.dofs,
+            bias=step_bias(task),
             ctrls=np.zeros((USUAL_STEPS, model.nu)),
             states=np.zeros((USUAL_STEPS + 1, model.nq + model.nv)),
-            mocap_velocity=np.zeros(3 * model.nmocap),
-            mocap_pos=data.mocap_pos.reshape(-1),
+            bodies=moving_bodies(data, np.zeros((model.nmocap, 3))),
             **{name: getattr(data, name) for name in ("qpos", "qvel", "ctrl")},
         )
         self._workers = Workers(_play, [self._job])
@@ -114,7 +109,7 @@ class ForwardSimulation:
         copy_state(measured, self.model, self.data)
         self.data.qfrc_applied[:] = compensation
         if self.model.nmocap:
-            job.mocap_velocity[:] = 0.0 if mocap_velocity is None else np.ravel(mocap_velocity)
+            job.bodies.velocity[:] = 0.0 if mocap_velocity is None else np.ravel(mocap_velocity)
         job.done = job.due = 0
         return self._run()
 
@@ -130,7 +125,7 @@ class ForwardSimulation:
         if count <= 0:
             return
         self.model.opt.timestep = job.timestep = step = (until - began) / count
-        job.bias_seconds = bias_seconds(self._true_model, step)
+        job.bias.seconds = bias_seconds(self._true_model, step)
         job.due = due = job.done + count
         if (lacking := due - len(job.ctrls)) > 0:
             job.ctrls, job.states = (np.pad(rows, ((0, lacking), (0, 0))) for rows in (job.ctrls, job.states))

@@ -12,11 +12,16 @@ from pmda_ros.native.basics import fill
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import IntMatrix, Ints, Record, Vector
 from pmda_ros.native.stream import below, uniform
-from pmda_ros.search.local.perturbation import LEAST_UNADAPTED_RADIUS, begin_move, extend_move, goes_wide
+from pmda_ros.search.local.perturbation import (
+    LEAST_UNADAPTED_RADIUS,
+)
 from pmda_ros.search.planners.voot import RepeatingSearch
 from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, passing_part
 from pmda_ros.search.tree.backup import power_mean
-from pmda_ros.search.tree.descent import add_move_edge
+from pmda_ros.search.tree.edges import (
+    add_perturbed_edge,
+    draw_radius,
+)
 from pmda_ros.search.tree.nodes import DEAD, NONE, add_edge
 
 LOGARITHMIC, POLYNOMIAL, NO_NOISE = range(3)  # the bounds of HOO, of POLY-HOOT's HOO, and of DOO
@@ -55,7 +60,7 @@ class CellSearch(RepeatingSearch):
     level_cap: int  # where HOO takes a cell's action again rather than split the cell
     levels_per_doubling: float  # of a node's visits, where the cap grows with them
     centred: bool  # a cell's action is its centre, not a random point
-    axes: Ints  # the order of splitting. Warm under noise, a last axis holds the move's radius
+    axes: Ints  # the order of splitting. Warm under noise, a last axis holds the radius
     corner: Vector  # scratch: the chosen cell, in the unit box
     width: Vector
 
@@ -140,16 +145,15 @@ def _share(search: CellSearch, axis: int, centred: bool) -> float:
 
 @compiled
 def _add_point(search: CellSearch, node: int, depth: int) -> int:
-    """Add an action from the chosen cell: a place in the box, or the direction of a warm move."""
-    tree, problem, moves, size = search.tree, search.problem, search.moves, len(search.problem.low)
-    if depth < search.centre_length:
-        radius = begin_move(moves, search.stream, depth, goes_wide(moves, search.stream))
+    """Add an action from the chosen cell: a place in the box, or the direction of a perturbation."""
+    tree, problem, size = search.tree, search.problem, len(search.problem.low)
+    if depth < search.nominal_length:
+        radius = draw_radius(search, depth)
         if len(search.axes) > size:
             radius = math.pow(LEAST_UNADAPTED_RADIUS, _share(search, size, search.centred))
         for axis in range(size):
-            moves.offset[depth, axis] = radius * math.sqrt(3.0) * (2.0 * _share(search, axis, search.centred) - 1.0)
-        extend_move(moves, search.stream, radius)
-        return add_move_edge(search, node, depth)
+            search.point[axis] = _share(search, axis, search.centred)
+        return add_perturbed_edge(search, node, depth, radius, True)
     edge, passing = add_edge(tree, node), 0
     for draw in range(FEASIBILITY_DRAWS):
         for axis in range(passing, size):
@@ -194,8 +198,8 @@ def appraise_cells(search: CellSearch, node: int, depth: int) -> float:
     tree, cells, whole = search.tree, search.cells, search.tree.mark[node] - 1
     if whole != NONE:
         _sum_up_latest(search, node, depth)
-        if search.power == 1.0:
+        if search.rules.power == 1.0:
             return float(cells.total[whole] / cells.visits[whole])
-        if search.power == math.inf and cells.top[whole] != NONE:
+        if search.rules.power == math.inf and cells.top[whole] != NONE:
             return float(tree.edge_value[cells.top[whole]])
-    return power_mean(tree, node, search.power, search.lowest[depth])
+    return power_mean(tree, node, search.rules.power, search.lowest[depth])

@@ -16,9 +16,10 @@ from pmda_ros.search.baselines.cells import (
     choose_cell,
     outermost_cell,
 )
+from pmda_ros.search.engine.state import Rules
 from pmda_ros.search.planners.voot import edge_to_repeat, repeating_rules
 from pmda_ros.search.problem import Problem
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.settings import SearchSettings
 from pmda_ros.search.tree.descent import simulate
 from pmda_ros.search.tree.nodes import NONE, best_edge
 
@@ -26,14 +27,14 @@ USUAL_EXPLORATION = {LOGARITHMIC: 0.5, POLYNOMIAL: 0.3, NO_NOISE: 0.0}
 LEAST_TRUSTED_VISITS = 16  # of a cell that the plan is taken from
 
 
-def new_hoot(problem: Problem, settings: PlannerSettings, seed: int) -> CellSearch:
+def new_hoot(problem: Problem, settings: SearchSettings, seed: int) -> CellSearch:
     search = _new_search(problem, settings, seed, LOGARITHMIC, {"power": 1.0, "recommend": most_visited_cell.address})
     # Truncated HOO: cells are split until their width ** beta is 1 / sqrt(visits).
     search.levels_per_doubling = len(search.axes) / (2 * settings.beta)
     return search
 
 
-def new_poly_hoot(problem: Problem, settings: PlannerSettings, seed: int) -> CellSearch:
+def new_poly_hoot(problem: Problem, settings: SearchSettings, seed: int) -> CellSearch:
     power = settings.power or 1.0
     rules = {"power": power, "running_mean": power > 1, "recommend": most_visited_cell.address}
     search = _new_search(problem, settings, seed, POLYNOMIAL, rules)
@@ -41,18 +42,21 @@ def new_poly_hoot(problem: Problem, settings: PlannerSettings, seed: int) -> Cel
     return search
 
 
-def new_doot(problem: Problem, settings: PlannerSettings, seed: int) -> CellSearch:
-    return _new_search(problem, settings, seed, NO_NOISE, repeating_rules(problem, settings))
+def new_doot(problem: Problem, settings: SearchSettings, seed: int) -> CellSearch:
+    return _new_search(problem, settings, seed, NO_NOISE, {})
 
 
-def _new_search(problem: Problem, settings: PlannerSettings, seed: int, rule: int, own: dict[str, Any]) -> CellSearch:
+def _new_search(problem: Problem, settings: SearchSettings, seed: int, rule: int, own: dict[str, Any]) -> CellSearch:
     warm = settings.variant == "warm"
     greedy = warm and not problem.stochastic
     axes = len(problem.low) + (warm and not greedy)
     widths = 0.5 ** (np.arange(MOST_HALVINGS * axes + 1) / axes)
+    appraise = 0 if greedy else appraise_cells.address
+    if greedy or rule == NO_NOISE:
+        fields = repeating_rules(problem, settings, select_by_cells, appraise=appraise)
+    else:
+        fields = {"rules": Rules(iterate=simulate.address, select=select_by_cells.address, appraise=appraise, **own)}
     return CellSearch(
-        iterate=simulate.address,
-        select=select_by_cells.address,
         rule=rule,
         exploration=USUAL_EXPLORATION[rule] if settings.exploration is None else settings.exploration,
         visits_exponent=settings.visits_exponent,
@@ -62,7 +66,7 @@ def _new_search(problem: Problem, settings: PlannerSettings, seed: int, rule: in
         axes=np.random.default_rng(seed).permutation(axes),
         corner=np.zeros(axes),
         width=np.zeros(axes),
-        **(repeating_rules(problem, settings) if greedy else own | {"appraise": appraise_cells.address}),
+        **fields,
     )
 
 
@@ -71,7 +75,7 @@ def select_by_cells(search: CellSearch, node: int, depth: int) -> int:
     tree, cells = search.tree, search.cells
     whole, edge, level_cap = outermost_cell(search, node, depth), NONE, math.inf
     if search.greedy:
-        # Mirrored and guided moves lie outside the partition, and may be the best.
+        # Mirrored perturbations and iLQR's steps lie outside the partition, and may be the best.
         edge = edge_to_repeat(search, node, depth, best_edge(tree, node, False), 0)
     elif search.rule == NO_NOISE:
         best, feasible = (NONE, 0) if whole == NONE else (cells.top[whole], cells.feasible[whole])

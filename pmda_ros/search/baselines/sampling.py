@@ -9,10 +9,10 @@ from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Ints, Matrix, Vector
 from pmda_ros.native.stream import normal
 from pmda_ros.search.engine.path import copy_path, is_better, reach
-from pmda_ros.search.engine.rollout import begin_trial, roll_out
-from pmda_ros.search.engine.state import CENTRE, Search
+from pmda_ros.search.engine.rollout import begin_rollout, roll_out
+from pmda_ros.search.engine.state import NOMINAL, Rules, Search
 from pmda_ros.search.problem import Problem
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.settings import SearchSettings
 
 LEAST_SPREAD = 0.1  # of the first; elites that agree by chance would end the search
 
@@ -22,7 +22,7 @@ class Sampler(Search):
 
 
 class Averager(Sampler):
-    """Moves the centre to a weighted mean of each generation of samples."""
+    """Perturbation the nominal actions to a weighted mean of each generation of samples."""
 
     first_spread: Matrix
     samples: Matrix  # (population * depth, action size)
@@ -36,21 +36,19 @@ class Averager(Sampler):
     elite_share: float
 
 
-def _spread(problem: Problem, settings: PlannerSettings) -> Matrix:
+def _spread(problem: Problem, settings: SearchSettings) -> Matrix:
     ramp = np.linspace(1, settings.noise_ramp, problem.depth)
     return np.outer(settings.sigma * ramp, np.ones(len(problem.low)))
 
 
-def new_predictive_sampling(problem: Problem, settings: PlannerSettings, _seed: int) -> Search:
-    return Sampler(iterate=sample_around_plan.address, spread=_spread(problem, settings))
+def new_predictive_sampling(problem: Problem, settings: SearchSettings, _seed: int) -> Search:
+    return Sampler(rules=Rules(iterate=sample_around_plan.address), spread=_spread(problem, settings))
 
 
-def new_averager(problem: Problem, settings: PlannerSettings, _seed: int) -> Search:
+def new_averager(problem: Problem, settings: SearchSettings, _seed: int) -> Search:
+    hooks = {"iterate": sample_generation, "restart": restart_generations, "conclude": update_nominal}
     return Averager(
-        iterate=sample_generation.address,
-        restart=restart_generations.address,
-        conclude=move_centre.address,
-        choice=CENTRE,
+        rules=Rules(choice=NOMINAL, **{name: hook.address for name, hook in hooks.items()}),
         spread=_spread(problem, settings),
         first_spread=_spread(problem, settings),
         samples=np.zeros((settings.population * problem.depth, len(problem.low))),
@@ -62,21 +60,21 @@ def new_averager(problem: Problem, settings: PlannerSettings, _seed: int) -> Sea
 
 @compiled
 def _sample(search: Sampler, displaced: bool) -> None:
-    moves = search.moves
-    moves.active = displaced
+    perturbation = search.perturbation
+    perturbation.active = displaced
     for depth in range(search.problem.depth):
-        for axis in range(moves.offset.shape[1]):
-            moves.offset[depth, axis] = search.spread[depth, axis] * normal(search.stream)
-    begin_trial(search)
+        for axis in range(perturbation.offset.shape[1]):
+            perturbation.offset[depth, axis] = search.spread[depth, axis] * normal(search.stream)
+    begin_rollout(search)
     roll_out(search)
-    if is_better(search.trial, search.best):
-        copy_path(search.best, search.trial)
+    if is_better(search.rollout, search.best):
+        copy_path(search.best, search.rollout)
 
 
 @Callback
 def sample_around_plan(search: Sampler) -> None:
     """Predictive sampling: the old plan, then Gaussian changes to all of it; the best wins."""
-    _sample(search, search.simulations > 0)
+    _sample(search, search.budget.simulations > 0)
 
 
 @Callback
@@ -93,11 +91,11 @@ def _merit(search: Averager, sample: int) -> tuple[int, float]:
 
 @compiled
 def _record(search: Averager) -> None:
-    trial, levels, place = search.trial, search.problem.depth, search.count
+    rollout, levels, place = search.rollout, search.problem.depth, search.count
     for depth in range(levels):
-        taken = trial.actions[depth] if depth < trial.length else search.centre[depth]
+        taken = rollout.actions[depth] if depth < rollout.length else search.nominal[depth]
         copy(search.samples[search.count * levels + depth], taken)
-    search.values[search.count], search.reaches[search.count] = trial.value, reach(trial)
+    search.values[search.count], search.reaches[search.count] = rollout.value, reach(rollout)
     while place and _merit(search, search.ranking[place - 1]) < _merit(search, search.count):
         search.ranking[place] = search.ranking[place - 1]
         place -= 1
@@ -127,7 +125,7 @@ def _weigh(search: Averager) -> int:
 
 
 @compiled
-def _move_centre(search: Averager) -> None:
+def _update_nominal(search: Averager) -> None:
     problem, levels = search.problem, search.problem.depth
     kept = _weigh(search) if search.count else 0
     for depth in range(levels if kept else 0):
@@ -136,25 +134,25 @@ def _move_centre(search: Averager) -> None:
             for rank in range(kept):
                 action = search.samples[search.ranking[rank] * levels + depth, axis]
                 mean, square = mean + search.weights[rank] * action, square + search.weights[rank] * action**2
-            search.centre[depth, axis] = min(max(mean, problem.low[axis]), problem.high[axis])
+            search.nominal[depth, axis] = min(max(mean, problem.low[axis]), problem.high[axis])
             if not search.temperature:
                 fitted = math.sqrt(max(square - mean**2, 0.0)) / (0.5 * (problem.high[axis] - problem.low[axis]))
                 search.spread[depth, axis] = max(LEAST_SPREAD * search.first_spread[depth, axis], fitted)
-        search.centre_length = levels
+        search.nominal_length = levels
     search.count = search.drawn = 0
 
 
 @Callback
-def move_centre(search: Averager) -> None:
-    _move_centre(search)
+def update_nominal(search: Averager) -> None:
+    _update_nominal(search)
 
 
 @Callback
 def sample_generation(search: Averager) -> None:
-    """One sample. A generation begins with the centre itself."""
+    """One sample. A generation begins with the nominal actions."""
     search.drawn += 1
     _sample(search, search.drawn > 1)
-    if search.trial.value > -math.inf:
+    if search.rollout.value > -math.inf:
         _record(search)
     if search.drawn >= len(search.values):
-        _move_centre(search)
+        _update_nominal(search)

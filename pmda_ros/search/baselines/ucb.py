@@ -8,13 +8,18 @@ import numpy as np
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Matrix
 from pmda_ros.native.stream import below, uniform
-from pmda_ros.search.local.perturbation import begin_move, extend_move, goes_wide
+from pmda_ros.search.engine.state import Rules
 from pmda_ros.search.planners.nets import global_ladder
 from pmda_ros.search.planners.voot import RepeatingSearch, edge_to_repeat, goes_on, repeating_rules
-from pmda_ros.search.problem import Problem, repair
-from pmda_ros.search.settings import PlannerSettings
-from pmda_ros.search.tree.descent import add_move_edge, simulate
-from pmda_ros.search.tree.nodes import DEAD, NONE, add_edge
+from pmda_ros.search.problem import Problem
+from pmda_ros.search.settings import SearchSettings
+from pmda_ros.search.tree.descent import simulate
+from pmda_ros.search.tree.edges import (
+    add_edge_at_point,
+    add_perturbed_edge,
+    draw_radius,
+)
+from pmda_ros.search.tree.nodes import DEAD, NONE
 
 USUAL_EXPLORATION = 0.5
 
@@ -26,7 +31,7 @@ class UcbSearch(RepeatingSearch):
     exploration: float
 
 
-def new_uct(problem: Problem, settings: PlannerSettings, seed: int) -> UcbSearch:
+def new_uct(problem: Problem, settings: SearchSettings, seed: int) -> UcbSearch:
     size = len(problem.low)
     fitting = (count for count in range(settings.divisions, 1, -1) if (count + 1) ** size <= settings.cap)
     divisions = next(fitting, min(settings.divisions, 2))
@@ -34,7 +39,7 @@ def new_uct(problem: Problem, settings: PlannerSettings, seed: int) -> UcbSearch
     return UcbSearch(grid=grid, action_scale=len(grid), **_rules(problem, settings))
 
 
-def new_pw(problem: Problem, settings: PlannerSettings, _seed: int) -> UcbSearch:
+def new_pw(problem: Problem, settings: SearchSettings, _seed: int) -> UcbSearch:
     greedy = settings.variant == "warm" and not problem.stochastic
     return UcbSearch(
         grid=np.zeros((0, len(problem.low))),
@@ -44,41 +49,25 @@ def new_pw(problem: Problem, settings: PlannerSettings, _seed: int) -> UcbSearch
     )
 
 
-def _rules(problem: Problem, settings: PlannerSettings) -> dict[str, Any]:
+def _rules(problem: Problem, settings: SearchSettings) -> dict[str, Any]:
     greedy = settings.variant == "warm" and not problem.stochastic
     usual_exploration = 0.0 if greedy else USUAL_EXPLORATION
-    return (repeating_rules(problem, settings) if greedy else {"power": 1.0}) | {
-        "iterate": simulate.address,
-        "select": select_by_ucb.address,
-        "exploration": usual_exploration if settings.exploration is None else settings.exploration,
-    }
-
-
-@compiled
-def _next_share(search: UcbSearch, row: int, axis: int) -> float:
-    return float(search.grid[row % len(search.grid), axis]) if len(search.grid) else uniform(search.stream)
+    plain = {"rules": Rules(iterate=simulate.address, select=select_by_ucb.address, power=1.0)}
+    exploration = usual_exploration if settings.exploration is None else settings.exploration
+    return (repeating_rules(problem, settings, select_by_ucb) if greedy else plain) | {"exploration": exploration}
 
 
 @compiled
 def _add_action(search: UcbSearch, node: int, depth: int) -> int:
-    """Add the next point: a place in the box, or the direction of a warm move. Nodes enter the grid at random."""
-    tree, problem, moves = search.tree, search.problem, search.moves
+    """Add the next point: a place in the box, or the direction of a perturbation. Nodes enter the grid at random."""
+    tree, grid, near = search.tree, search.grid, depth < search.nominal_length
     if tree.mark[node] == 0:
-        tree.mark[node] = 1 + below(search.stream, len(search.grid))
+        tree.mark[node] = 1 + below(search.stream, len(grid))
     tree.mark[node] += 1
-    if depth < search.centre_length:
-        radius = begin_move(moves, search.stream, depth, goes_wide(moves, search.stream))
-        for axis in range(len(problem.low)):
-            share = _next_share(search, tree.mark[node], axis)
-            moves.offset[depth, axis] = radius * math.sqrt(3.0) * (2.0 * share - 1.0)
-        extend_move(moves, search.stream, radius)
-        return add_move_edge(search, node, depth)
-    edge = add_edge(tree, node)
-    for axis in range(len(problem.low)):
-        share = _next_share(search, tree.mark[node], axis)
-        tree.action[edge, axis] = problem.low[axis] + share * (problem.high[axis] - problem.low[axis])
-    repair(problem, search.stream, tree.state[node], depth, tree.action[edge])
-    return edge
+    radius = draw_radius(search, depth) if near else 0.0
+    for axis in range(len(search.point)):
+        search.point[axis] = grid[tree.mark[node] % len(grid), axis] if len(grid) else uniform(search.stream)
+    return add_perturbed_edge(search, node, depth, radius, True) if near else add_edge_at_point(search, node, depth)
 
 
 @compiled

@@ -16,7 +16,7 @@ class SearchRequest(Record):
     steps: int  # 0 is no limit
     simulations: int
     shares: bool
-    centre: Matrix
+    nominal: Matrix
     run_search: int  # address
     hook: int  # address, optional: called as a worker starts, and when it has finished
 
@@ -39,17 +39,17 @@ def run_job(job: SearchJob) -> None:
     request, search = job.request, job.search
     if job.number != request.number:
         job.number = request.number
-        search.deadline, search.shares = request.deadline, request.shares
-        search.step_limit = (request.steps + job.worker) // request.threads if request.steps else UNLIMITED
-        search.simulation_limit = (
+        search.budget.deadline, search.budget.shares = request.deadline, request.shares
+        search.budget.step_limit = (request.steps + job.worker) // request.threads if request.steps else UNLIMITED
+        search.budget.simulation_limit = (
             (request.simulations + job.worker) // request.threads if request.simulations else UNLIMITED
         )
-        search.started = search.finished = search.in_flight = False
-        search.centre_length = len(request.centre) if search.warm else 0
-        for depth in range(search.centre_length):
-            copy(search.centre[depth], request.centre[depth])
+        search.budget.started = search.budget.finished = search.budget.in_flight = False
+        search.nominal_length = len(request.nominal) if search.warm else 0
+        for depth in range(search.nominal_length):
+            copy(search.nominal[depth], request.nominal[depth])
         if request.hook:
             _call_hook(request.hook, job.context, search)
     call_hook(request.run_search, search)
-    if request.hook and search.finished:
+    if request.hook and search.budget.finished:
         _call_hook(request.hook, job.context, search)

@@ -1,4 +1,4 @@
-"""A planner at work: one search per thread on any Problem, within a budget."""
+"""One search per thread on any Problem, within a budget."""
 
 import math
 import os
@@ -17,10 +17,9 @@ from pmda_ros.physics.workers import Workers
 from pmda_ros.search.engine.job import SearchJob, SearchRequest, run_job
 from pmda_ros.search.engine.loop import UNLIMITED, exchange_best, run_search
 from pmda_ros.search.engine.path import Path, is_better, new_path
-from pmda_ros.search.engine.state import BEST_PATH, Board
+from pmda_ros.search.engine.state import BEST_PATH, SharedIncumbent
 from pmda_ros.search.problem import Problem
-from pmda_ros.search.registry import new_search
-from pmda_ros.search.settings import PlannerSettings
+from pmda_ros.search.registry import PlannerSettings, new_search
 from pmda_ros.search.tree.nodes import ROOT
 
 MERGE_ROUNDS = 8  # under a budget that is not time, workers merge this often
@@ -62,16 +61,18 @@ class ParallelSearch:
             settings = settings.model_copy(update={"variant": "warm"})
         self.searches = [new_search(problem, settings, seed, worker) for worker, problem in enumerate(problems)]
         first = problems[0]
-        self._board = Board(lock=np.zeros(1), path=new_path(first.depth, len(first.start), len(first.low)))
-        self._no_centre = np.zeros((0, len(first.low)))
-        self._centre: Matrix | None = None
+        self._incumbent = SharedIncumbent(
+            lock=np.zeros(1), path=new_path(first.depth, len(first.start), len(first.low))
+        )
+        self._no_nominal = np.zeros((0, len(first.low)))
+        self._nominal: Matrix | None = None
         self._request = SearchRequest(
             threads=len(problems), run_search=run_search.address, hook=hook.address if hook else 0
         )
         self._request.keep_alive(*contexts)
         jobs = []
         for worker, search in enumerate(self.searches):
-            search.board, search.pause_at = self._board, UNLIMITED
+            search.incumbent, search.budget.pause_at = self._incumbent, UNLIMITED
             context = contexts[worker].address if hook else 0
             jobs.append(SearchJob(request=self._request, search=search, worker=worker, context=context))
         self._workers, self._number, self._counts = Workers(run_job, jobs, timed=True), 0, (0, 0)
@@ -85,7 +86,7 @@ class ParallelSearch:
         if len(problems) > 1:
             # Compile now what would otherwise be compiled within the first deadline.
             exchange_best(self.searches[0])
-            is_better(self._board.path, self._board.path)
+            is_better(self._incumbent.path, self._incumbent.path)
 
     @property
     def cpu_seconds(self) -> float:
@@ -98,11 +99,11 @@ class ParallelSearch:
         self._workers.close()
 
     def search(
-        self, centre: Matrix | None = None, deadline: float = math.inf, steps: int = 0, simulations: int = 0
+        self, nominal: Matrix | None = None, deadline: float = math.inf, steps: int = 0, simulations: int = 0
     ) -> Outcome:
         """Search from the Problems' start state until the monotonic clock reaches `deadline` or a count is spent.
 
-        `centre` is the plan, or the first part of one, that a warm search starts from. Counts are for all threads.
+        `nominal` is the plan, or the first part of one, that a warm search starts from. Counts are for all threads.
         """
         request = self._request
         request.number = self._number = self._number + 1
@@ -110,8 +111,8 @@ class ParallelSearch:
         if (steps, simulations) != self._counts:
             request.steps, request.simulations = self._counts = steps, simulations
             self._seconds = math.inf
-        if centre is not self._centre:
-            self._set_centre(centre)
+        if nominal is not self._nominal:
+            self._set_nominal(nominal)
         began = time.monotonic()
         brief = deadline - began <= BRIEF_SEARCH or ((steps or simulations) and self._seconds <= BRIEF_SEARCH / 2)
         if brief or threading.current_thread() is not threading.main_thread():
@@ -129,7 +130,7 @@ class ParallelSearch:
             if self._abandoned >= number:
                 return
             if self._merges:
-                self._board.path.value, request.shares = -math.inf, request.deadline != math.inf
+                self._incumbent.path.value, request.shares = -math.inf, request.deadline != math.inf
                 if request.steps and not request.shares:
                     self._search_in_rounds(request.steps // len(self.searches))
             self._run()
@@ -152,16 +153,18 @@ class ParallelSearch:
         # Again and again, since a worker renews its limits before each rollout.
         while not self._searching.acquire(timeout=POLL_PERIOD):
             for search in self.searches:
-                search.simulation_limit = 0
-                search.deadline = search.problem.deadline = search.problem.survey_until = -math.inf
+                search.budget.simulation_limit = 0
+                search.budget.deadline = search.problem.deadline = -math.inf
         self._searching.release()
 
-    def _set_centre(self, centre: Matrix | None) -> None:
-        request, whole = self._request, self.searches[0].centre
+    def _set_nominal(self, nominal: Matrix | None) -> None:
+        request, whole = self._request, self.searches[0].nominal
         # Compiled code copies it unchecked.
-        request.centre = self._no_centre if centre is None else np.broadcast_to(centre, whole[: len(centre)].shape)
+        request.nominal = self._no_nominal if nominal is None else np.broadcast_to(nominal, whole[: len(nominal)].shape)
         # Unless that took a copy, the same array need not be set again, whatever it holds by then.
-        self._centre = centre if centre is None or np.may_share_memory(request.centre, centre) else self._no_centre
+        self._nominal = (
+            nominal if nominal is None or np.may_share_memory(request.nominal, nominal) else self._no_nominal
+        )
 
     def _run(self) -> None:
         while not self._workers.run():
@@ -172,20 +175,20 @@ class ParallelSearch:
         try:
             for round_ in range(1, MERGE_ROUNDS):
                 for search in self.searches:
-                    search.pause_at = steps * round_ // MERGE_ROUNDS
+                    search.budget.pause_at = steps * round_ // MERGE_ROUNDS
                 self._run()
                 for search in self.searches * 2:
                     exchange_best(search)
         finally:
             for search in self.searches:
-                search.pause_at = UNLIMITED
+                search.budget.pause_at = UNLIMITED
 
     def _outcome(self) -> Outcome:
         chosen, self.chosen_worker = self.searches[0], 0
-        simulations, steps = chosen.simulations, chosen.problem.steps
+        simulations, steps = chosen.budget.simulations, chosen.problem.steps
         for worker, search in self._others:
-            simulations, steps = simulations + search.simulations, steps + search.problem.steps
-            if search.problem.stochastic and search.choice != BEST_PATH and chosen.best.value > -math.inf:
+            simulations, steps = simulations + search.budget.simulations, steps + search.problem.steps
+            if search.problem.stochastic and search.rules.choice != BEST_PATH and chosen.best.value > -math.inf:
                 better = search.best.value > -math.inf and search.tree.value[ROOT] > chosen.tree.value[ROOT]
             else:
                 better = is_better(search.best, chosen.best)

@@ -1,4 +1,4 @@
-"""One path from the start state: a trial in flight, or the best found."""
+"""One path from the start state: a rollout in flight, or the best found."""
 
 import math
 

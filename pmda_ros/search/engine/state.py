@@ -1,49 +1,33 @@
 """All that one worker's search holds. A planner subclasses Search with its own fields and rules."""
 
-from pmda_ros.mpc.ilqr.schedule import Guide
 from pmda_ros.native.jit import by_address
 from pmda_ros.native.record import Ints, Matrix, Record, Vector
 from pmda_ros.native.stream import Stream
 from pmda_ros.search.engine.path import Path
-from pmda_ros.search.local.perturbation import Moves
+from pmda_ros.search.local.perturbation import Perturbation
 from pmda_ros.search.problem import Problem
 from pmda_ros.search.tree.nodes import Tree
 
 # How the plan is taken from a finished search.
-BEST_PATH, MOST_VISITED, HIGHEST_VALUE, CENTRE = range(4)
+BEST_PATH, MOST_VISITED, HIGHEST_VALUE, NOMINAL = range(4)
 
 
-class Board(Record):
+class SharedIncumbent(Record):
     """Where workers show each other their best path."""
 
     lock: Ints  # (1,)
     path: Path
 
 
-class Search(Record):
-    problem: Problem
-    stream: Stream
-    tree: Tree
-    trial: Path
-    best: Path
-    moves: Moves
-    guide: Guide
-    board: Board
+class Rules(Record):
+    """What tells one planner from another. The first six are addresses of Callbacks."""
 
-    centre: Matrix  # (depth, action size): the plan that warm searches stay near and roll out
-    centre_length: int  # its valid rows; later actions are drawn at random
-    lowest: Vector  # (depth + 1,): the range of the returns seen from each depth
-    highest: Vector
-
-    # The planner's rules.
-    iterate: int  # address: one simulation
-    select: int  # address: the edge to take from a node; for planners that grow the tree
-    restart: int  # address, optional: called when the tree or the search starts afresh
-    conclude: int  # address, optional: called before the plan is taken
-    appraise: int  # address, optional: a node's value after a visit, in place of a power mean over all its edges
-    recommend: int  # address, optional, as `select`: the most visited edge, where neighbours share their visits
-    warm: bool
-    greedy: bool  # warm on a deterministic Problem: the centre follows the best path
+    iterate: int  # one simulation
+    select: int  # the edge to take from a node; for planners that grow the tree
+    restart: int  # optional: called when the tree or the search starts afresh
+    conclude: int  # optional: called before the plan is taken
+    appraise: int  # optional: a node's value after a visit, in place of a power mean over all its edges
+    recommend: int  # optional, as `select`: the most visited edge, where neighbours share their visits
     keeps_rollouts: bool  # every rollout joins the tree
     power: float  # of the backup
     running_mean: bool  # edges average the values that passed through them, rather than take the latest
@@ -52,12 +36,16 @@ class Search(Record):
     drop_margin: float
     choice: int
 
-    # The budget and the progress of the search.
+
+class SearchBudget(Record):
+    """The limits of one search, and how far it has got."""
+
     deadline: float
     step_limit: int
     simulation_limit: int
     pause_at: int  # steps after which to return, so that workers can merge
-    shares: bool  # merge through the board after every simulation
+    shares: bool  # merge through the incumbent after every simulation
+
     simulations: int
     idle: int  # simulations that needed no step; each is charged one, so that a step budget ends
     began: float  # on the monotonic clock
@@ -69,9 +57,27 @@ class Search(Record):
     finished: bool
 
 
+class Search(Record):
+    problem: Problem
+    rules: Rules
+    budget: SearchBudget
+    stream: Stream
+    tree: Tree
+    rollout: Path  # in flight
+    best: Path
+    incumbent: SharedIncumbent
+    perturbation: Perturbation
+    warm: bool
+    greedy: bool  # warm on a deterministic Problem: the nominal actions follow the best path
+    nominal: Matrix  # (depth, action size): the actions that warm searches stay near and roll out
+    nominal_length: int  # its valid rows; later actions are drawn at random
+    point: Vector  # scratch (action size,), for a planner's next point
+    lowest: Vector  # (depth + 1,): the range of the returns seen from each depth
+    highest: Vector
+
+
 @by_address
-def call_iterate(address: int, search: Search) -> None:
-    raise NotImplementedError
+def call_refine(address: int, problem: Problem, search: Search) -> None: ...
 
 
 @by_address
@@ -86,5 +92,4 @@ def call_appraise(address: int, search: Search, node: int, depth: int) -> float:
 
 
 @by_address
-def call_hook(address: int, search: Search) -> None:
-    raise NotImplementedError
+def call_hook(address: int, search: Search) -> None: ...

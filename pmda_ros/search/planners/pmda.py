@@ -4,16 +4,21 @@ import math
 
 import numpy as np
 
+from pmda_ros.native.basics import copy
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Ints, Matrix, Vector
 from pmda_ros.native.stream import below
-from pmda_ros.search.engine.state import Search
-from pmda_ros.search.local.perturbation import begin_move, extend_move, goes_wide
+from pmda_ros.search.engine.state import Rules, Search
 from pmda_ros.search.planners.nets import global_ladder, local_ladder, sequence_strides
-from pmda_ros.search.problem import Problem, repair
-from pmda_ros.search.settings import PlannerSettings
-from pmda_ros.search.tree.descent import add_move_edge, simulate
-from pmda_ros.search.tree.nodes import DEAD, NONE, add_edge
+from pmda_ros.search.problem import Problem
+from pmda_ros.search.settings import SearchSettings
+from pmda_ros.search.tree.descent import simulate
+from pmda_ros.search.tree.edges import (
+    add_edge_at_point,
+    add_perturbed_edge,
+    draw_radius,
+)
+from pmda_ros.search.tree.nodes import DEAD, NONE
 
 
 class NetSearch(Search):
@@ -28,19 +33,16 @@ class NetSearch(Search):
     count_exponent: float
 
 
-def new_pmda(problem: Problem, settings: PlannerSettings, seed: int) -> Search:
+def new_pmda(problem: Problem, settings: SearchSettings, seed: int) -> Search:
     size, warm = len(problem.low), settings.variant == "warm"
     greedy = warm and not problem.stochastic
     if warm:
         ladder = local_ladder(size, settings.epsilon, settings.beta, settings.net_scale or (3.0 if greedy else 1.0))
     else:
         ladder = global_ladder(size, settings.epsilon, settings.beta, settings.cap, settings.level_rule, seed)
-    usual_exploration = 0.0 if greedy else 0.3
+    usual_exploration, power = 0.0 if greedy else 0.3, settings.power or (64.0 if greedy else 2.0)
     return NetSearch(
-        iterate=simulate.address,
-        select=select_from_net.address,
-        power=settings.power or (64.0 if greedy else 2.0),
-        running_mean=not greedy,
+        rules=Rules(iterate=simulate.address, select=select_from_net.address, power=power, running_mean=not greedy),
         last_visit=ladder.last_visit,
         sizes=ladder.sizes,
         level_bonus=settings.lipschitz * ladder.epsilons**settings.beta,
@@ -71,32 +73,23 @@ def polynomial_bonus(search: NetSearch, node_visits: int, edge_visits: int) -> f
 
 @compiled
 def _add_local_point(search: NetSearch, node: int, depth: int) -> int:
-    moves = search.moves
-    radius = begin_move(moves, search.stream, depth, goes_wide(moves, search.stream))
     for axis in range(len(search.position)):
-        search.position[axis] = (search.position[axis] + search.strides[axis]) % 1.0
-        moves.offset[depth, axis] = radius * math.sqrt(3.0) * (2.0 * search.position[axis] - 1.0)
-    extend_move(moves, search.stream, radius)
-    return add_move_edge(search, node, depth)
+        search.point[axis] = search.position[axis] = (search.position[axis] + search.strides[axis]) % 1.0
+    return add_perturbed_edge(search, node, depth, draw_radius(search, depth), True)
 
 
 @compiled
 def _add_global_point(search: NetSearch, node: int, depth: int) -> int:
     """Add the node's next untried point. Each node enters each level's shuffled points at its own place."""
-    tree, problem = search.tree, search.problem
+    tree = search.tree
     rank, level = tree.edge_count[node], 0
     while rank >= search.sizes[level]:
         level += 1
     first = search.sizes[level - 1] if level else 0
     if rank == 0:
         tree.mark[node] = below(search.stream, len(search.points))
-    edge = add_edge(tree, node)
-    action = tree.action[edge]
-    point = search.points[first + (rank + tree.mark[node]) % (search.sizes[level] - first)]
-    for axis in range(len(action)):
-        action[axis] = problem.low[axis] + point[axis] * (problem.high[axis] - problem.low[axis])
-    repair(problem, search.stream, tree.state[node], depth, action)
-    return edge
+    copy(search.point, search.points[first + (rank + tree.mark[node]) % (search.sizes[level] - first)])
+    return add_edge_at_point(search, node, depth)
 
 
 @Callback

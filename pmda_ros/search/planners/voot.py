@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from pmda_ros.mpc.ilqr.schedule import is_guided
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import Ints, Vector
 from pmda_ros.native.stream import normal, uniform
-from pmda_ros.search.engine.state import Search
-from pmda_ros.search.local.perturbation import WIDE_SHARE, begin_move, extend_move
+from pmda_ros.search.engine.state import Rules, Search
+from pmda_ros.search.local.perturbation import WIDE_SHARE, begin_perturbation
 from pmda_ros.search.planners.voronoi import draw_in_cell, in_cell
 from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, OK, Problem, displace, draw_feasible, passing_part
-from pmda_ros.search.settings import PlannerSettings
-from pmda_ros.search.tree.descent import add_move_edge, simulate
+from pmda_ros.search.settings import SearchSettings
+from pmda_ros.search.tree.descent import simulate
+from pmda_ros.search.tree.edges import (
+    add_perturbed_edge,
+)
 from pmda_ros.search.tree.nodes import DEAD, NONE, add_edge, best_edge
 
 WARM_GENERATORS = 16  # a warm cell is bounded by the newest actions only, so that a draw takes constant time
@@ -38,28 +40,26 @@ class VoronoiSearch(RepeatingSearch):
     candidate: Vector
 
 
-def repeating_rules(problem: Problem, settings: PlannerSettings) -> dict[str, Any]:
+def repeating_rules(problem: Problem, settings: SearchSettings, select: Callback, **rules: Any) -> dict[str, Any]:
+    """Return the fields of a RepeatingSearch."""
     warm = settings.variant == "warm"
     repeats = settings.repeats if settings.repeats is not None else 0.3 if warm and not problem.stochastic else 5
+    rules |= {"iterate": simulate.address, "select": select.address, "restart": restart_root.address}
     return {
-        "restart": restart_root.address,
-        "keeps_rollouts": not warm,
-        "power": math.inf,
+        "rules": Rules(keeps_rollouts=not warm, power=math.inf, **rules),
         "repeats": repeats * settings.kappa ** np.arange(problem.depth),
         "first_quota": 0 if warm else settings.root_quota,
     }
 
 
-def new_voot(problem: Problem, settings: PlannerSettings, _seed: int) -> Search:
+def new_voot(problem: Problem, settings: SearchSettings, _seed: int) -> Search:
     warm = settings.variant == "warm"
-    usual_omega = WIDE_SHARE[is_guided(problem, settings)] if warm else 0.1
+    usual_omega = WIDE_SHARE[bool(problem.refine)] if warm else 0.1
     return VoronoiSearch(
-        iterate=simulate.address,
-        select=select_by_voo.address,
         omega=usual_omega if settings.omega is None else settings.omega,
         members=np.zeros(WARM_GENERATORS if warm else settings.tree_nodes or 2**20, np.int64),
         candidate=np.zeros(len(problem.low)),
-        **repeating_rules(problem, settings),
+        **repeating_rules(problem, settings, select_by_voo),
     )
 
 
@@ -104,19 +104,19 @@ def _draw_globally(search: VoronoiSearch, node: int, depth: int, best: int) -> i
 
 @compiled
 def _draw_locally(search: VoronoiSearch, node: int, depth: int, best: int) -> int:
-    """Draw near the centre. The exploring share is a wide move: a uniform one would almost never beat a good plan."""
-    moves, members = search.moves, search.members[: _gather_members(search, node)]
+    """Draw near the nominal action. Exploring draws are wide perturbations: uniform ones hardly ever beat a plan."""
+    perturbation, members = search.perturbation, search.members[: _gather_members(search, node)]
     wide = best == NONE or uniform(search.stream) < search.omega
-    radius = begin_move(moves, search.stream, depth, wide)
+    radius = begin_perturbation(perturbation, search.stream, depth, wide)
     for attempt in range(WARM_SHRINKS):
         radius /= math.e if attempt else 1.0
         for axis in range(len(search.candidate)):
-            moves.offset[depth, axis] = radius * normal(search.stream)
-        displace(search.problem, search.centre[depth], moves.offset[depth], search.candidate)
+            search.point[axis] = normal(search.stream)
+            perturbation.offset[depth, axis] = radius * search.point[axis]
+        displace(search.problem, search.nominal[depth], perturbation.offset[depth], search.candidate)
         if wide or in_cell(search.problem, search.tree.action, members, best, search.candidate):
             break
-    extend_move(moves, search.stream, radius)
-    return add_move_edge(search, node, depth)
+    return add_perturbed_edge(search, node, depth, radius, False)
 
 
 @compiled
@@ -159,6 +159,6 @@ def select_by_voo(search: VoronoiSearch, node: int, depth: int) -> int:
     repeated = edge_to_repeat(search, node, depth, best, feasible)
     if repeated != NONE:
         return repeated
-    if search.warm and depth < search.centre_length:
+    if search.warm and depth < search.nominal_length:
         return _draw_locally(search, node, depth, best)
     return _draw_globally(search, node, depth, best)

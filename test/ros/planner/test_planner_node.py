@@ -10,7 +10,7 @@ from pmda_ros import load_task
 from pmda_ros.estimation.state import measured_joints
 from pmda_ros.ros.planner.markers import read_paths
 from pmda_ros.runtime.supervisor import AWAITING_START
-from pmda_ros.search.settings import PLANNER_NAMES
+from pmda_ros.search.registry import PLANNER_NAMES
 
 pytestmark = pytest.mark.ros
 
