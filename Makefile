@@ -26,7 +26,7 @@ GAZEBO := $(if $(shell command -v gz),,.gazebo/ready)
 TASK = cartpole
 OPTIONS =
 
-.PHONY: setup demo gazebo lint test
+.PHONY: setup demo gazebo lint check test
 
 setup: $(READY)
 
@@ -67,6 +67,9 @@ ifdef ROS_DISTRO
 else
 	@$(RUN) mypy
 endif
+
+check: lint
+	@$(RUN) pytest --quiet --numprocesses auto -m 'not ros and not slow'
 
 # The ROS tests run in real time, so they get the computer to themselves.
 test: lint

@@ -54,7 +54,7 @@ setup(
     extras_require={
         # For computers without ROS. Never install these over a sourced ROS.
         "ros": [
-            "ros-jazzy-rclpy[fastrtps]",
+            "ros-jazzy-rclpy[fastrtps]>=7.1,<8",  # the executor uses its private parts
             "ros-jazzy-std-srvs",
             *(f"ros-jazzy-{package}-msgs" for package in MESSAGE_PACKAGES),
         ],

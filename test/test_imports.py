@@ -1,6 +1,8 @@
 """Imports point one way."""
 
 import ast
+import importlib
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,24 +12,11 @@ import pytest
 import pmda_ros
 
 PACKAGE = Path(pmda_ros.__file__).parent
-# A part imports only from itself and from lower layers.
-LAYERS = {
-    "errors": 0,
-    "table": 1,
-    "native": 1,
-    "physics": 2,
-    "search": 2,
-    "tasks": 3,
-    "voo": 3,
-    "control": 4,
-    "packing": 5,
-    "papers": 5,
-    "gazebo": 5,
-    "pictures": 6,
-    "ros": 7,
-    "bench": 8,
-    "cli": 9,
-}
+# A part imports only from itself and from those before it.
+LAYERS = [
+    *("errors", "table", "document", "native", "physics", "search", "voo", "robot", "tasks", "mpc", "estimation"),
+    *("commands", "safety", "sim", "runtime", "control", "packing", "viz", "ros", "bench", "cli"),
+]
 ENTRY_POINTS = {"__init__", "__main__"}
 
 
@@ -42,19 +31,32 @@ def imported_by(source):
 
 @pytest.fixture(scope="module")
 def imports():
-    """Return (part of the package, file name, the imported name's components)."""
-    sources = [(source.relative_to(PACKAGE).parts[0].removesuffix(".py"), source) for source in PACKAGE.rglob("*.py")]
-    return [(part, source.name, name) for part, source in sources for name in imported_by(source)]
+    """Return (the file within the package, the imported name's components)."""
+    return [(source.relative_to(PACKAGE), name) for source in PACKAGE.rglob("*.py") for name in imported_by(source)]
 
 
 def test_a_part_imports_only_from_lower_layers(imports):
-    own = [(part, file, name[1]) for part, file, name in imports if name[0] == "pmda_ros" and part not in ENTRY_POINTS]
+    own = [(file, file.parts[0].removesuffix(".py"), name[1]) for file, name in imports if name[0] == "pmda_ros"]
+    own = [(file, part, used) for file, part, used in own if part not in ENTRY_POINTS]
     assert own
-    assert not [(part, file, used) for part, file, used in own if used != part and LAYERS[used] >= LAYERS[part]]
+    assert not [(file, used) for file, part, used in own if LAYERS.index(used) > LAYERS.index(part)]
 
 
-def test_only_the_ros_part_imports_ros(imports):
-    assert {part for part, _, name in imports if name[0] == "rclpy" or name[0].endswith(("_msgs", "_srvs"))} == {"ros"}
+def test_only_the_nodes_and_the_rigs_import_ros(imports):
+    files = [file for file, name in imports if name[0] == "rclpy" or name[0].endswith(("_msgs", "_srvs"))]
+    assert {str(file.parent) for file in files if file.parts[0] != "ros"} == {"bench/rigs"}
+
+
+@pytest.mark.parametrize(
+    ("private", "module"),
+    [
+        (r"numba\.(core|np|cpython)", "native/numba_internals.py"),
+        (r"rclpy\.impl", "ros/common/rclpy_internals.py"),
+        ("xacro", "physics/loading/xacro_expansion.py"),
+    ],
+)
+def test_one_module_uses_the_private_parts_of_a_library(imports, private, module):
+    assert {str(file) for file, name in imports if re.match(private, ".".join(name))} == {module}
 
 
 @pytest.mark.parametrize(
@@ -69,3 +71,8 @@ def test_an_import_does_not_bring_in(module, unwanted):
     script = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not unwanted & set(loaded)
+
+
+def test_the_released_names_of_moved_modules_still_import():
+    assert importlib.import_module("pmda_ros.control.plant").Plant.__module__ == "pmda_ros.sim.plant"
+    assert callable(importlib.import_module("pmda_ros.bench.tuning").tune)

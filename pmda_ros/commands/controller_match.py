@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pmda_ros.commands.command import CommandMap
-from pmda_ros.commands.interfaces import TWISTS, quantity_of
+from pmda_ros.commands.interfaces import INTERFACES, quantity_of
 from pmda_ros.commands.wheels import Wheels
 from pmda_ros.robot.robot import Robot
 
@@ -28,7 +28,8 @@ def mismatch(parameters: Mapping[str, Any], interface: str, robot: Robot, comman
     """Return what is wrong, to follow the controller's name; empty if nothing is, or it is of no known kind."""
     if "wheel_separation" in parameters and "wheel_radius" in parameters:
         # Which twist it takes shows in its topic's type: other base drivers have these parameters too.
-        return _diff_drive(parameters, robot) if interface in TWISTS else _wrong_message("twist_stamped", interface)
+        is_twist = "twist" in INTERFACES[interface].quantities
+        return _diff_drive(parameters, robot) if is_twist else _wrong_message("twist_stamped", interface)
     if "command_interfaces" in parameters and "joints" in parameters:
         if interface != "trajectory":
             return _wrong_message("trajectory", interface)

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 from numba.extending import intrinsic
 
 from pmda_ros.native.jit import compiled
+from pmda_ros.native.numba_internals import cgutils
 from pmda_ros.native.record import SLOT, Ints, Vector
 
 

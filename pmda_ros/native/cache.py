@@ -6,7 +6,6 @@ import hashlib
 import inspect
 import logging
 import os
-import pickle
 import re
 import sys
 import uuid
@@ -16,9 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
+
+from pmda_ros.native.numba_internals import NullCache, deserialise, serialise
 
 PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(r"^from pmda_ros\.([\w.]+) import", re.MULTILINE)
@@ -67,12 +65,12 @@ class CodeCache(NullCache):
         checksum, code = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
         if checksum != hashlib.sha256(code).digest():
             return None
-        return CompileResult._rebuild(context, *pickle.loads(code))
+        return deserialise(code, context)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses in this process
             return
-        file, code = self._file(signature, result.codegen), dumps(result._reduce())
+        file, code = self._file(signature, result.codegen), serialise(result)
         unfinished = file.with_name(f"{uuid.uuid4().hex}.tmp")
         try:
             file.parent.mkdir(parents=True, exist_ok=True)

@@ -7,11 +7,11 @@ from typing import Any, cast
 
 import numba
 from llvmlite import ir
-from numba.core import sigutils, types
-from numba.core.ccallback import CFunc
+from numba import types
 from numba.extending import intrinsic
 
 from pmda_ros.native.cache import CodeCache
+from pmda_ros.native.numba_internals import uncompiled_cfunc, use_cache
 from pmda_ros.native.record import numba_type
 
 # Without Numba's runtime nothing can allocate or count references, so a search's memory is fixed when it starts.
@@ -26,8 +26,7 @@ def _signature(function: Callable[..., Any]) -> Any:
 def compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile on first call, to run without the GIL. Arrays that it is given stay owned by the caller."""
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function)
-    dispatcher._cache = CodeCache(function)
-    return cast(Function, dispatcher)
+    return cast(Function, use_cache(dispatcher, CodeCache(function)))
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
@@ -56,9 +55,9 @@ class Callback:
 
     @functools.cached_property
     def native(self) -> Any:
-        signature = sigutils.normalize_signature(_signature(self._function))
-        native = CFunc(self._function, signature, locals={}, options=dict(OPTIONS))
-        native._cache = CodeCache(self._function)
+        native = use_cache(
+            uncompiled_cfunc(self._function, _signature(self._function), OPTIONS), CodeCache(self._function)
+        )
         native.compile()
         return native
 

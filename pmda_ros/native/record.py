@@ -9,14 +9,17 @@ from typing import Annotated, Any, ClassVar, get_args, get_origin
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
-from numba.core.datamodel.models import PrimitiveModel
-from numba.core.imputils import lower_cast, lower_getattr_generic, lower_setattr_generic
-from numba.core.typeconv import Conversion
-from numba.core.typing.templates import AttributeTemplate
-from numba.extending import NativeValue, infer_getattr, register_model, unbox
-from numba.np.arrayobj import populate_array
+from numba import types
+from numba.extending import NativeValue, infer_getattr, lower_cast, models, register_model, unbox
 from numpy.typing import NDArray
+
+from pmda_ros.native.numba_internals import (
+    AttributeTemplate,
+    Conversion,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    populate_array,
+)
 
 Vector = Annotated[NDArray[np.float64], types.float64[::1]]
 Matrix = Annotated[NDArray[np.float64], types.float64[:, ::1]]
@@ -98,7 +101,7 @@ def _property(name: str, slot: int, kind: Any) -> property:
 
 
 @register_model(RecordType)
-class _RecordModel(PrimitiveModel):
+class _RecordModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: RecordType) -> None:
         super().__init__(manager, kind, SLOT)
 

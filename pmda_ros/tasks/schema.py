@@ -1,5 +1,6 @@
 """The task file's keys."""
 
+import inspect
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
@@ -8,28 +9,39 @@ from pmda_ros.physics.planning_model import SolverSettings
 from pmda_ros.robot.schema import ModelFile, RobotFile
 from pmda_ros.search.registry import PlannerSettings
 from pmda_ros.table import Names, Numbers, Positive, Table, as_list
+from pmda_ros.tasks.signals.clearance import resolve_clearance
+from pmda_ros.tasks.signals.fields import resolve_ctrl, resolve_position, resolve_qpos, resolve_qvel, resolve_sensor
+from pmda_ros.tasks.signals.function import resolve_function
+from pmda_ros.tasks.signals.orientation import resolve_orientation
 
-SIGNALS = ("qpos", "qvel", "ctrl", "position", "orientation", "sensor", "clearance", "function")
 NORMS = ("quadratic", "l2", "smooth_l2", "at_least", "at_most")
 
 
 class Signal(Table):
-    KINDS: ClassVar[tuple[str, ...]] = SIGNALS
+    """A field that is annotated with a function is a kind of signal, which that function resolves."""
 
-    qpos: Names | None = Field(None, description="Joint positions: a name, a list of names or `all`.")
-    qvel: Names | None = Field(None, description="Joint velocities, likewise.")
-    ctrl: Names | None = Field(None, description="Controls, by the actuator's or its joint's name, or `all`.")
-    position: str | None = Field(None, description="World position of a site, else a body, else a geom.")
-    orientation: str | None = Field(
+    OTHER_KINDS: ClassVar[tuple[str, ...]] = ()
+
+    qpos: Annotated[Names | None, resolve_qpos] = Field(
+        None, description="Joint positions: a name, a list of names or `all`."
+    )
+    qvel: Annotated[Names | None, resolve_qvel] = Field(None, description="Joint velocities, likewise.")
+    ctrl: Annotated[Names | None, resolve_ctrl] = Field(
+        None, description="Controls, by the actuator's or its joint's name, or `all`."
+    )
+    position: Annotated[str | None, resolve_position] = Field(
+        None, description="World position of a site, else a body, else a geom."
+    )
+    orientation: Annotated[str | None, resolve_orientation] = Field(
         None, description="Its orientation. The target is `[w, x, y, z]` or `[roll, pitch, yaw]`; the error is in rad."
     )
-    sensor: Names | None = Field(None, description="The readings of MuJoCo sensors.")
-    clearance: tuple[Names, Names] | None = Field(
+    sensor: Annotated[Names | None, resolve_sensor] = Field(None, description="The readings of MuJoCo sensors.")
+    clearance: Annotated[tuple[Names, Names] | None, resolve_clearance] = Field(
         None,
         description="The least distance between two sides, `[a, b]`. A side is a geom, a body with all that it "
         "carries, or a list of those.",
     )
-    function: str | None = Field(
+    function: Annotated[str | None, resolve_function] = Field(
         None, description="`file.py:name` or `module:name` of `(qpos, qvel, ctrl, sensordata, params) -> float`."
     )
     params: Numbers = Field([], description="The function's `params`.")
@@ -39,20 +51,26 @@ class Signal(Table):
 
     @model_validator(mode="after")
     def _one_signal(self) -> Self:
-        given = [kind for kind in self.KINDS if getattr(self, kind) is not None]
+        kinds = (*SIGNALS, *self.OTHER_KINDS)
+        given = [kind for kind in kinds if getattr(self, kind) is not None]
         if len(given) != 1:
-            raise ValueError(f"needs exactly one of {', '.join(self.KINDS)}; it has {' and '.join(given) or 'none'}")
+            raise ValueError(f"needs exactly one of {', '.join(kinds)}; it has {' and '.join(given) or 'none'}")
         if self.params and self.function is None:
             raise ValueError("only a function takes params")
         return self
 
     @property
     def kind(self) -> str:
-        return next(kind for kind in self.KINDS if getattr(self, kind) is not None)
+        return next(kind for kind in (*SIGNALS, *self.OTHER_KINDS) if getattr(self, kind) is not None)
+
+
+SIGNALS = {
+    name: each for name, field in Signal.model_fields.items() for each in field.metadata if inspect.isfunction(each)
+}
 
 
 class Target(Signal):
-    KINDS = (*SIGNALS, "keyframe")
+    OTHER_KINDS = ("keyframe",)
 
     keyframe: str | None = Field(None, description="The value that the term's own signal has in this keyframe.")
 

@@ -74,7 +74,7 @@ def _check_added_terms(document: Document) -> None:
     """An override that names no signal is meant for a term of the file."""
     terms, written = document.values.get("costs"), document.written_keys("costs")
     for name, term in terms.items() if isinstance(terms, dict) else ():
-        if name not in written and not (isinstance(term, dict) and term.keys() & SIGNALS):
+        if name not in written and not (isinstance(term, dict) and term.keys() & SIGNALS.keys()):
             raise InputError(f"setting {dotted(['costs', name])}: {unknown_name('cost term', name, written)}")
 
 

@@ -7,6 +7,8 @@ import pytest
 from pmda_ros.cli.commands.bench import EXPERIMENTS
 from pmda_ros.cli.main import main
 
+pytestmark = pytest.mark.slow
+
 OVER_ROS = {"stops", "soak", "standing", "realtime"}
 
 

@@ -20,6 +20,8 @@ from pmda_ros.native.stream import new_stream
 from pmda_ros.search.problem import OK, TERMINAL, call_step
 from pmda_ros.search.registry import PlannerSettings
 
+pytestmark = pytest.mark.slow
+
 WARM, PAPER = (PlannerSettings(variant=variant) for variant in ("warm", "paper"))
 
 

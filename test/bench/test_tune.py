@@ -20,6 +20,8 @@ from pmda_ros.cli.settings_file import read_settings, settings_text
 from pmda_ros.search.registry import PLANNER_NAMES, PlannerSettings
 from pmda_ros.tasks.shipped import share_directory
 
+pytestmark = pytest.mark.slow
+
 SMALL = ["--steps", "200", "--seconds", "0.2"]
 TUNE = ["tune", "cartpole", "--planner", "predictive_sampling", "--trials", "4", "--workers", "1", *SMALL]
 

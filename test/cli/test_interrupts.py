@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from pmda_ros import Controller, Packer, PlanningError, load_packing, load_task
-from pmda_ros.packing.dispatch import Dispatcher, Limits, Mode
+from pmda_ros.packing.dispatch import Dispatcher, DispatchLimits, Mode
 
 HOUR, PATIENCE = 3600, 240
 ENDLESS = 10**15
@@ -37,6 +37,8 @@ sys.exit(main())
 NODE_STUCK = """
 import ctypes
 from pmda_ros.ros.common.signals import ExitRequest
+
+pytestmark = pytest.mark.slow
 mutex, lock = ctypes.create_string_buffer(128), ctypes.CDLL(None).pthread_mutex_lock
 with ExitRequest().interrupting():
     print(lock(mutex), flush=True)
@@ -103,7 +105,7 @@ def test_a_second_thread_is_refused_and_closing_ends_the_first():
 def test_the_packing_nodes_search_ends_with_the_node():
     task, sent = load_packing("packing"), []
     with Packer(task, threads=1) as packer:
-        dispatcher = Dispatcher(packer, Limits(None, ENDLESS, HOUR, HOUR, 0.01), sent.append)
+        dispatcher = Dispatcher(packer, DispatchLimits(None, ENDLESS, HOUR, HOUR, 0.01), sent.append)
 
         def is_planning():
             dispatcher.see_carrier(task.start, 0.0, 0.0)

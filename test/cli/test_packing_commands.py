@@ -15,6 +15,8 @@ from pmda_ros import load_packing
 from pmda_ros.cli.main import main
 from pmda_ros.packing.floor.trips import Placement
 
+pytestmark = pytest.mark.slow
+
 SEALED = scene(room() + block("door", 2, 0, 0.05, 1))
 MANUAL = Path(__file__).parents[2] / "docs" / "packing.md"
 

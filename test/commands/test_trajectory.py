@@ -30,7 +30,7 @@ def dense(trajectory):
 @settings(derandomize=True, deadline=None, database=None, max_examples=25)
 @given(st.lists(st.tuples(shares, shares, st.floats(0, 0.3)), min_size=1, max_size=12), shares)
 def test_whatever_is_planned_trajectories_join_smoothly_keep_the_limits_and_end_at_rest(plans, nearness):
-    stream, start = TrajectoryStream(TASK), np.sign(nearness) * (HIGH - 0.5 * np.abs(nearness) ** 3)
+    stream, start = TrajectoryStream(TASK.robot), np.sign(nearness) * (HIGH - 0.5 * np.abs(nearness) ** 3)
     last = stream.next(Command(start), 0.0)
     for position, velocity, elapsed in plans:
         trajectory = stream.next(moving(start + position, 2 * SPEED * velocity), elapsed)
@@ -48,7 +48,7 @@ def test_whatever_is_planned_trajectories_join_smoothly_keep_the_limits_and_end_
 
 
 def test_trajectories_follow_a_plan_that_keeps_the_limits():
-    stream, acceleration = TrajectoryStream(TASK), np.linspace(-0.8, 0.8, 6) * ACCELERATION
+    stream, acceleration = TrajectoryStream(TASK.robot), np.linspace(-0.8, 0.8, 6) * ACCELERATION
     for time in np.arange(60) / 100:
         command = moving(acceleration * time**2 / 2, acceleration * time, acceleration)
         times, positions, _ = dense(stream.next(command, 0.01))
@@ -56,7 +56,7 @@ def test_trajectories_follow_a_plan_that_keeps_the_limits():
 
 
 def test_a_message_that_is_late_makes_no_step():
-    stream, random = TrajectoryStream(TASK), np.random.default_rng(0)
+    stream, random = TrajectoryStream(TASK.robot), np.random.default_rng(0)
     last = stream.next(Command(np.zeros(6)), 0.0)
     for elapsed in random.uniform(0.008, 0.012, 100):
         new = stream.next(moving(last.positions[0], random.uniform(-SPEED, SPEED, 6)), elapsed)
@@ -67,13 +67,13 @@ def test_a_message_that_is_late_makes_no_step():
 
 
 def test_a_stop_holds_its_position():
-    trajectory = TrajectoryStream(TASK).next(Command(np.arange(6) / 10), 0.0)
+    trajectory = TrajectoryStream(TASK.robot).next(Command(np.arange(6) / 10), 0.0)
     assert np.allclose(dense(trajectory)[1], np.arange(6) / 10)
 
 
 @pytest.mark.parametrize("share", [0.0, 0.3, 1.0])
 def test_under_a_speed_slider_the_setpoint_never_jumps_and_keeps_to_its_share(share):
-    stream, velocity, period = TrajectoryStream(TASK), np.full(6, 0.9 * SPEED), 0.01
+    stream, velocity, period = TrajectoryStream(TASK.robot), np.full(6, 0.9 * SPEED), 0.01
     sent = [stream.next(moving(velocity * k * period, velocity), period, share) for k in range(100)]
     for last, new in pairwise(sent):
         assert np.allclose(new.positions[0], CubicHermiteSpline(*last)(share * period))
@@ -83,6 +83,6 @@ def test_under_a_speed_slider_the_setpoint_never_jumps_and_keeps_to_its_share(sh
 
 
 def test_a_restart_does_not_go_back_to_the_old_setpoint():
-    stream = TrajectoryStream(TASK)
+    stream = TrajectoryStream(TASK.robot)
     stream.next(Command(np.zeros(6)), 0.0)
     assert np.allclose(stream.next(moving(np.ones(6), 0.0)._replace(restarts=True), 5.0).positions, 1.0)

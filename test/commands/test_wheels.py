@@ -86,4 +86,4 @@ def test_a_round_part_that_is_off_the_floor_is_no_wheel(tmp_path):
 )
 def test_other_drives_are_refused(tmp_path, old, new, cause):
     with pytest.raises(InputError, match=cause):
-        Wheels(load_task(write_task(tmp_path, CART.replace(old, new), costs=COSTS)))
+        Wheels(load_task(write_task(tmp_path, CART.replace(old, new), costs=COSTS)).robot)

@@ -9,6 +9,8 @@ import pytest
 from pmda_ros import Controller, load_task
 from pmda_ros.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 EFFORT = {"robot.command": "effort", "robot.gravity_compensated": False}
 
 

@@ -1,4 +1,4 @@
-"""The linear model that guides warm searches: its Jacobians, its suggestions, and when it is not used."""
+"""iLQR in a warm search: its Jacobians, its steps, and when it is not used."""
 
 import math
 
@@ -10,8 +10,8 @@ from task_files import PUSH, PUSHER, SLIDER, write_task
 from pmda_ros import Controller, load_task
 from pmda_ros.bench.efficiency.scaling import chain_task
 from pmda_ros.mpc.ilqr.jacobians import NUDGE, linearise
-from pmda_ros.mpc.ilqr.schedule import judge_suggestion, new_guide, note_first_plan, renew_guide
-from pmda_ros.mpc.rollout.parameterisation import horizon_steps, parameterise
+from pmda_ros.mpc.ilqr.schedule import begin_search, end_iteration, new_schedule, note_first_plan
+from pmda_ros.mpc.rollout.parameterisation import horizon_steps
 from pmda_ros.search.engine.loop import UNLIMITED
 from pmda_ros.search.engine.path import new_path
 from pmda_ros.sim.lockstep import run_episode
@@ -28,15 +28,15 @@ def test_jacobians_are_mujocos_and_count_as_steps(name, tmp_path):
     model = task.exact_planning_model
     with Controller(task, threads=1) as controller:
         controller.plan(task.start(0), steps=600)
-        problem = controller._problems[0]
-    states, jacobians = problem.channels.states, problem.linear.jacobians
+        problem = controller._planner.problems[0]
+    states, jacobians = problem.layout.tangent_size, problem.ilqr.jacobians
     problem.step_limit, problem.deadline = UNLIMITED, math.inf
     for step in (5, 20, 30):
         before = problem.steps
         assert linearise(jacobians, problem, step, 0)
         assert problem.steps - before == 1 + states + model.nu
-        row, data = problem.reference[step], mujoco.MjData(model)
-        point = row[problem.channels.point_at : problem.channels.errors_at]
+        row, data = problem.nominal[step], mujoco.MjData(model)
+        point = row[problem.layout.vector_at : problem.layout.errors_at]
         data.qpos, data.qvel, data.act = np.split(point, [model.nq, model.nq + model.nv])
         data.ctrl = row[model.nu : 2 * model.nu]
         by_state, by_ctrl = np.zeros((states, states)), np.zeros((states, model.nu))
@@ -79,7 +79,7 @@ def test_a_linear_robot_gets_the_least_squares_plan_from_few_rollouts(planner, t
     np.testing.assert_allclose(plan.schedules[0].rows[1:, 1], ctrls, atol=0.05)
 
 
-def test_it_finds_the_way_round_an_obstacle_that_random_moves_take_longer_for():
+def test_it_finds_the_way_round_an_obstacle_that_perturbations_take_longer_for():
     def cost(guided):
         task = load_task("mobile_base", {"planner.guided": guided})
         with Controller(task, threads=1) as controller:
@@ -119,53 +119,70 @@ def test_a_setpoint_leads_far_enough_for_all_its_servos_force_and_hardly_further
 
 
 @pytest.mark.parametrize(("settings", "omega"), [({}, 0.8), ({"guided": False}, 0.5), ({"choice": "visits"}, 0.5)])
-def test_voot_explores_more_only_while_it_has_a_guide(settings, omega):
+def test_voot_explores_more_only_while_it_has_ilqr(settings, omega):
     with Controller(load_task("cartpole", {"planner": settings}), "voot", threads=1) as controller:
         (search,) = controller._planner.searches
-    assert (search.omega, search.guide.enabled) == (omega, not settings)
+    assert (search.omega, search.perturbation.refined) == (omega, not settings)
 
 
-def test_large_models_and_published_variants_have_no_guide_and_short_traces():
-    assert parameterise(chain_task(30, 1.0, 4)).states == 60
-    for task in (chain_task(40, 1.0, 4), chain_task(30, 20.0, 4), load_task("cartpole", {"planner.variant": "paper"})):
-        channels = parameterise(task)
-        assert channels.states == 0
-        assert channels.row_size <= 4 * task.model.nu + 3
+def layout_of(task, planner=None):
+    with Controller(task, planner, threads=1) as controller:
+        return controller._planner.layout, hasattr(controller._planner.problems[0], "ilqr")
+
+
+def test_samplers_large_models_and_published_variants_carry_no_ilqr():
+    layout, carried = layout_of(chain_task(30, 1.0, 4))
+    assert (layout.tangent_size, carried) == (60, True)
+    large, published = (chain_task(40, 1.0, 4), chain_task(30, 20.0, 4)), {"planner.variant": "paper"}
+    for task in (*large, load_task("cartpole", published), load_task("cartpole", {"planner": "mppi"})):
+        layout, carried = layout_of(task)
+        assert not carried
+        assert layout.row_size <= 4 * task.model.nu + 3
+
+
+@pytest.mark.parametrize("planners", [("pmda", "mppi"), ("mppi", "pmda")])
+def test_a_swap_between_a_tree_and_a_sampler_carries_the_plan_on(planners):
+    task = load_task("cartpole")
+    with Controller(task, planners[0], threads=1) as controller:
+        before = [controller.plan(task.start(0), steps=3000) for _ in range(3)][-1]
+        controller.set_planner(planners[1])
+        after = controller.plan(task.start(0), steps=1)  # only replays
+    assert after.cost == pytest.approx(before.cost, rel=1e-6)
 
 
 @pytest.mark.parametrize(("upkeep", "kept", "confident"), [(0.01, 0.3, True), (0.5, 0.3, False), (0.5, 1.0, True)])
 def test_confidence_goes_when_plans_need_mending_that_the_model_does_not_explain(upkeep, kept, confident):
-    guide, path = new_guide(True, 0), new_path(2, 1, 1)
+    schedule, path = new_schedule(0), new_path(2, 1, 1)
     path.length, path.value = 2, -2.0
     for _ in range(5):
         path.rewards[:] = -1 - upkeep, -5
-        note_first_plan(guide, path)
-        guide.expected, guide.tries = 1.0, 1
-        judge_suggestion(guide, kept)
+        note_first_plan(schedule, path)
+        schedule.expected, schedule.tries = 1.0, 1
+        end_iteration(schedule, kept)
         path.rewards[:] = -1
-        renew_guide(guide, path, 32.0)
-    assert guide.confidence == pytest.approx(float(confident), abs=0.01)
+        begin_search(schedule, path, 32.0)
+    assert schedule.confidence == pytest.approx(float(confident), abs=0.01)
 
 
 @pytest.mark.parametrize(("kept", "damped"), [(0.2, True), (0.95, False)])
-def test_a_model_that_keeps_little_of_its_promises_stays_damped_though_they_all_help(kept, damped):
-    guide = new_guide(True, 0)
+def test_a_model_with_a_low_gain_ratio_stays_regularised_though_every_step_helps(kept, damped):
+    schedule = new_schedule(0)
     for _ in range(20):
-        guide.expected, guide.tries = 1.0, 1
-        judge_suggestion(guide, kept)
-    assert guide.damping > 1 if damped else guide.damping < 1e-3
+        schedule.expected, schedule.tries = 1.0, 1
+        end_iteration(schedule, kept)
+    assert schedule.regularisation > 1 if damped else schedule.regularisation < 1e-3
 
 
-def test_a_plan_whose_end_keeps_coming_apart_is_polished_less():
+def test_a_plan_whose_end_keeps_coming_apart_gets_less_of_ilqr():
     def credit(first_value):
-        guide, path = new_guide(True, 0), new_path(2, 1, 1)
+        schedule, path = new_schedule(0), new_path(2, 1, 1)
         path.length, path.rewards[:] = 2, -1
         for _ in range(30):
             path.value = first_value
-            note_first_plan(guide, path)
+            note_first_plan(schedule, path)
             path.value = -2.0
-            renew_guide(guide, path, 32.0)
-        assert guide.confidence == 1
-        return guide.credit
+            begin_search(schedule, path, 32.0)
+        assert schedule.confidence == 1
+        return schedule.credit
 
     assert 0 < credit(-3.0) < 0.2 * credit(-2.0)

@@ -5,15 +5,13 @@ import copy
 import mujoco
 import numpy as np
 import pytest
-from pmda_ros.mpc.rollout.trajectory import begin_plan, gather_trace
 from small_problems import FEW_PLANNERS
 from task_files import PUSH, PUSHER, write_task
 
 from pmda_ros import Controller, load_task
+from pmda_ros.mpc.robot_search import RobotSearch
 from pmda_ros.mpc.rollout.parameterisation import SETPOINT_RATE, parameterise
-from pmda_ros.mpc.rollout.setup import robot_problem
 from pmda_ros.physics.capi import INTEGRATION
-from pmda_ros.search.engine.parallel import ParallelSearch
 from pmda_ros.search.registry import PlannerSettings
 from pmda_ros.tasks.costs.evaluator import CostEvaluator
 
@@ -44,23 +42,18 @@ def integration_state(model, data):
 @pytest.mark.parametrize("name", FEW_PLANNERS)
 def test_the_states_of_the_best_path_are_those_of_mj_step(task, name):
     model = task.planning_model
-    data, own_data = task.start(0, model), mujoco.MjData(model)
+    data = task.start(0, model)
     data.mocap_pos += 0.1
-    problem = robot_problem(task, parameterise(task), own_data, 0)
-    rows = np.zeros((len(problem.reference) + 1, problem.channels.row_size))
+    settings, still = PlannerSettings(name=name), np.zeros((model.nmocap, 3))
+    search = RobotSearch(task, settings, 0, 1, parameterise(task), np.zeros(model.nv), still)
+    (problem,), rows = search.problems, np.zeros((search.steps + 1, search.layout.row_size))
     rows[:, model.nu : 2 * model.nu] = data.ctrl
-    begin_plan(problem, data._address, rows, 0.0, True)
-    path = (
-        ParallelSearch([problem], PlannerSettings(name=name), 0)
-        .search(np.zeros((problem.depth, model.nu)), steps=3000)
-        .path
-    )
-    gather_trace(problem, path, rows)
+    rows, (path, *_) = search.improve(data._address, rows, 0.0, np.inf, 3000)
     assert rows[1:, : model.nu].any()
     for depth, ctrls in enumerate(np.split(rows[1:, model.nu : 2 * model.nu], problem.boundaries[1:-1])):
         for after in ctrls:
-            # A ramped setpoint is traced as of the step's end, and MuJoCo reads it at the step's start.
-            data.ctrl[:] = np.where(problem.channels.mode == SETPOINT_RATE, data.ctrl, after)
+            # A ramped setpoint is recorded as of the step's end, and MuJoCo reads it at the step's start.
+            data.ctrl[:] = np.where(problem.inputs.mode == SETPOINT_RATE, data.ctrl, after)
             mujoco.mj_step(model, data)
             data.ctrl[:] = after
         state = integration_state(model, data)

@@ -12,6 +12,8 @@ from pmda_ros.safety.validation.validator import CommandValidator, UnsafeCommand
 from pmda_ros.sim.lockstep import run_episode
 from pmda_ros.tasks.costs.evaluator import CostEvaluator
 
+pytestmark = pytest.mark.slow
+
 # At full speed the 10 mm needle goes 50 mm in a planning step. The pane is 2 mm thick, and the elbow can avoid it.
 NEEDLE = f"""
 <mujoco>

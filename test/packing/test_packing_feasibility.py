@@ -11,6 +11,8 @@ from pmda_ros.packing.floor.confirm import Confirmer
 from pmda_ros.packing.floor.trips import Trips
 from pmda_ros.search.problem import INFEASIBLE, OK, TERMINAL
 
+pytestmark = pytest.mark.slow
+
 SCENES = 20
 DRAWS = 400
 

@@ -8,6 +8,8 @@ SCRIPT = """
 from numba.core import event
 from pmda_ros.runtime.precompile import load_all
 
+pytestmark = pytest.mark.slow
+
 with event.install_recorder("numba:run_pass") as passes:
     load_all(print)
 print("compiler passes here:", len(passes.buffer))

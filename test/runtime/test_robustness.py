@@ -10,6 +10,8 @@ from pmda_ros.estimation.frames import Frames
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.sim.plant import Plant, PlantSettings
 
+pytestmark = pytest.mark.slow
+
 TICK = 0.01
 ROUGH = {"position_noise": 0.001, "message_loss": 0.05, "seconds": 5}
 TRACKED = {"robot.bodies": {"person": {"pose": "person", "timeout": 0.5}}}

@@ -19,7 +19,7 @@ STATED = {"robot.command": "position", "robot.joints": TASK.actuators.names}
 
 def new_guard(engaged=False):
     rig = Rig(TASK)
-    guard = Guard(TASK, rig.state, PERIOD, rig.receive, engaged)
+    guard = Guard(TASK.robot, rig.state, PERIOD, rig.receive, engaged)
     guard.tick()
     return guard, rig
 
@@ -43,7 +43,7 @@ def hand_over(guard, rig, meaning=None, **changes):
         ({"meaning": "slider:effort:1"}, "other actuators"),
     ],
 )
-def test_a_bad_command_stops_the_robot_and_voids_the_ticket(wrong, reason):
+def test_a_bad_command_stops_the_robot_and_voids_the_token(wrong, reason):
     guard, rig = new_guard()
     token = guard.token
     hand_over(guard, rig)

@@ -13,6 +13,8 @@ from pmda_ros import load_task
 from pmda_ros.bench.rigs.reading_faults import Driver
 from pmda_ros.estimation.readings import Lateness
 
+pytestmark = pytest.mark.slow
+
 SPEED, ACCELERATION = 0.5 * 3.1416, 6.0
 QUANTITIES = pytest.mark.parametrize("quantity", ["position", "velocity", "effort"])
 GOAL = [0.45, 0.38, 0.2]

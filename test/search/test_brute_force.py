@@ -15,6 +15,8 @@ from small_problems import (
     planner_for,
 )
 
+pytestmark = pytest.mark.slow
+
 POOR_START = -0.5
 TOLERANCE = 0.05
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from small_problems import QUICK, TRAPS, TREES, actions_of, cliff, course, course_optimum, course_return, planner_for
 
 from pmda_ros import PlanningError
-from pmda_ros.search.registry import PLANNER_NAMES, PLANNERS
+from pmda_ros.search.registry import PLANNER_NAMES
 
 WARM = [(name, "warm") for name in PLANNER_NAMES]
 EVERY = list(dict.fromkeys(WARM + TREES))
@@ -18,10 +18,6 @@ STILL = np.zeros((3, 1))
 
 every_planner = pytest.mark.parametrize(("name", "variant"), EVERY)
 one_and_two_threads = pytest.mark.parametrize("threads", [1, 2])
-
-
-def test_every_name_has_a_planner():
-    assert set(PLANNERS) == set(PLANNER_NAMES)
 
 
 @every_planner

@@ -54,7 +54,7 @@ def test_terms_share_one_compilation_but_not_params(tmp_path, capsys):
     task = load(tmp_path, f"print('run')\n{HEAD}    return params[0] + sensordata[0]\n", again=again)
     evaluator = CostEvaluator(task)
     assert capsys.readouterr().out == "run\n"
-    assert len(set(evaluator._costs.functions[:, 1])) == 1
+    assert task.costs._functions.address("own.py:cost") == task.costs._functions.address("./own.py:cost")
     assert evaluator.read(task.start(0)).costs.tolist() == [3, 5]
     assert task.costs.reads_sensors
 

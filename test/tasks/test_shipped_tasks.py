@@ -5,6 +5,8 @@ import pytest
 from pmda_ros import Controller, load_task
 from pmda_ros.sim.lockstep import run_episode
 
+pytestmark = pytest.mark.slow
+
 STEPS = {"cartpole": 2000, "push": 3000, "mobile_base": 2500, "quadrotor": 2000, "acrobot": 4000, "walker": 3000}
 STEPS |= {"ant": 1500, "humanoid": 1500}
 # Contacts and swings are chaotic, so a processor that rounds otherwise may lose one seed. It must then win three more.

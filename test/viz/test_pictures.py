@@ -19,6 +19,8 @@ from pmda_ros.viz.marks import BALL, MOST_MARKS, ROD
 from pmda_ros.viz.paths import path_marks
 from pmda_ros.viz.plot import episode_figure
 
+pytestmark = pytest.mark.slow
+
 SHORT = ["--steps", "1500", "--threads", "1", "--seconds", "0.2"]
 
 

@@ -14,6 +14,8 @@ from pmda_ros import load_task
 from pmda_ros.sim.episode import Paths
 from pmda_ros.viz.view import Viewer
 
+pytestmark = pytest.mark.slow
+
 WIDTH, HEIGHT = 640, 480
 PATIENCE = 60  # seconds
 LISTENING, LOOPBACK = "0A", "0100007F"

@@ -13,12 +13,11 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from numba.core import event
-
 from pmda_ros.bench.runner.provenance import code_digest, hardware, versions
 from pmda_ros.bench.runner.row_file import Row
 from pmda_ros.errors import InputError, require_extra
 from pmda_ros.native.cache import cache_root
+from pmda_ros.native.numba_internals import event
 
 CONNECT_SECONDS = 10
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from pmda_ros.errors import unknown_name
+from pmda_ros.search.registry import PLANNER_NAMES, TREES
 
 
 class Range(NamedTuple):
@@ -43,6 +44,7 @@ SPACES = {
 
 
 def search_space(planner: str, variant: str) -> dict[str, Range]:
-    if planner not in SPACES:
-        raise unknown_name("planner", planner, SPACES)
-    return {key: span for key, span in SPACES[planner].items() if span.only in ("", variant)}
+    if planner not in PLANNER_NAMES:
+        raise unknown_name("planner", planner, PLANNER_NAMES)
+    space = SPACES.get(planner, TREE if planner in TREES else SAMPLER)
+    return {key: span for key, span in space.items() if span.only in ("", variant)}

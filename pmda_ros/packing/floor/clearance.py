@@ -6,9 +6,9 @@ Its poses are those of the pivot, halfway between carrier and box, about which t
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pmda_ros.native.jit import compiled, inlined
+from pmda_ros.native.numba_internals import trailing_zeros
 from pmda_ros.native.record import IntMatrix, Matrix, Record, Vector
 
 FAR = 0.3  # metres beyond the margin; a larger gap is not measured

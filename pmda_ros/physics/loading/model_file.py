@@ -12,7 +12,8 @@ import mujoco
 from pmda_ros.errors import InputError
 from pmda_ros.physics.loading.drives import Drives, compile_driven
 from pmda_ros.physics.loading.nesting import DEEP_TAGS, check_bodies, check_links, check_tags
-from pmda_ros.physics.loading.urdf import expand_xacro, urdf_spec
+from pmda_ros.physics.loading.urdf import urdf_spec
+from pmda_ros.physics.loading.xacro_expansion import expand_xacro
 
 logger = logging.getLogger("pmda_ros.mujoco")
 

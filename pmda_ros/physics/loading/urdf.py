@@ -1,9 +1,7 @@
-"""Reading URDF and xacro. MuJoCo parses the file; this fills in what ROS tools forgive or find by themselves."""
+"""Reading URDF. MuJoCo parses the file; this fills in what ROS tools forgive or find by themselves."""
 
 import math
-from collections.abc import Mapping
 from pathlib import Path
-from unittest import mock
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -12,30 +10,11 @@ import numpy as np
 
 from pmda_ros.errors import InputError
 from pmda_ros.physics.collision.stand_ins import FIXED_VISUALS
-from pmda_ros.physics.loading.packages import find_package
 from pmda_ros.physics.loading.urdf_meshes import MeshLibrary, keep_visuals
 from pmda_ros.physics.loading.urdf_rest import settle_contacts
 
 LEAST_MASS = 0.01  # kg, of a moving link that has neither mass nor shape
 LEAST_GYRATION = 0.002  # m; a smaller radius of gyration is a placeholder
-
-
-def expand_xacro(path: Path, arguments: Mapping[str, str]) -> Element:
-    import xacro
-    from xacro import substitution_args
-
-    def find(package: str) -> str:
-        return str(find_package(package, path.parent))
-
-    # xacro has no hook for $(find), and by itself sees installed packages only.
-    with (
-        mock.patch.object(substitution_args, "_eval_find", find),
-        mock.patch.dict(substitution_args._eval_dict, find=find),
-    ):
-        try:
-            return ElementTree.fromstring(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
-        except Exception as error:  # a macro's expressions can raise anything
-            raise InputError(f"xacro cannot expand {path}: {' '.join(str(error).split())}") from None
 
 
 def urdf_spec(robot: Element, folder: Path) -> mujoco.MjSpec:

@@ -10,9 +10,10 @@ from rclpy.parameter import parameter_value_to_python
 
 from pmda_ros.commands.command import CommandMap
 from pmda_ros.commands.controller_match import PARAMETERS, echoes_commands, mismatch
-from pmda_ros.commands.interfaces import choose_interface
+from pmda_ros.commands.interfaces import INTERFACES, choose_interface
 from pmda_ros.robot.robot import Robot
-from pmda_ros.ros.common.topics import MESSAGE_TYPES, command_topic, joint_topics, with_successor
+from pmda_ros.ros.common.topics import command_topic, with_successor
+from pmda_ros.ros.interfaces.base import implementation
 
 POLL_PERIOD = 0.1
 PATIENCE = 2.0  # seconds for an answer; then the question is put again, and an unnamed subscriber is not waited for
@@ -66,7 +67,7 @@ class ControllerCheck:
     def __init__(self, node: Node, interface: str, robot: Robot, commands: CommandMap, controller: str) -> None:
         self._node, self._interface, self._robot, self._commands = node, interface, robot, commands
         topic = command_topic(node, interface, controller)
-        topics = joint_topics(node, topic, commands.names)[:1] if interface == "per_joint" else with_successor(topic)
+        topics = with_successor(implementation(interface).Sender.topics(node, topic, commands)[0])
         names = [controller, *(each.rpartition("/")[0] for each in topics[1:])]
         # Topics, each with the node that must subscribe to it. The first that has a subscriber counts.
         self._choices = [
@@ -135,10 +136,10 @@ class ControllerCheck:
 
     def _receivers(self) -> set[str]:
         """Return the nodes that get the commands. The middleware gives nothing to a subscriber of another type."""
-        return {name for (name, _), kind in self._types.items() if kind == MESSAGE_TYPES[self._interface]}
+        return {name for (name, _), kind in self._types.items() if kind == INTERFACES[self._interface].message}
 
     def _wrong_type(self, key: tuple[str, bytes]) -> str:
-        sent = MESSAGE_TYPES[self._interface]
+        sent = INTERFACES[self._interface].message
         return f"takes {self._types[key]} on {self._topic}, but command_interface {self._interface} sends {sent}"
 
     def _awaited(self) -> str:

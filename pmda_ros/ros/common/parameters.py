@@ -10,12 +10,6 @@ from rclpy.node import Node
 from pmda_ros.table import Table
 
 
-def given_parameters(node: Node) -> dict[str, Any]:
-    """Return the parameters that the node was started with, declared or not."""
-    # rclpy's only public way to list these is to declare them all unchecked.
-    return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-
-
 def declare_table(node: Node, settings: Table, resolved: Mapping[str, Any], live: Collection[str] = ()) -> None:
     """Declare every setting. `resolved` has the values that stand for defaults; only `live` ones may change."""
     for name, field in type(settings).model_fields.items():

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from pmda_ros.commands.interfaces import INTERFACES
 from pmda_ros.errors import unknown_name
 from pmda_ros.robot.robot import Robot
 from pmda_ros.safety.hardware_rules import load_on_hardware
@@ -18,7 +19,7 @@ from pmda_ros.tasks.task import Task, load_robot, load_task
 PLANNER_NODE = "pmda_planner"
 SIMULATION_NAMESPACE = "sim"
 ROS_PARAMETERS = {"use_sim_time", "start_type_description_service", "qos_overrides"}
-CommandInterface = Literal["", "array", "trajectory", "joint_state", "per_joint", "twist", "twist_stamped"]
+CommandInterface: Any = Literal["", *INTERFACES]
 INTERFACE_DESCRIPTION = "The message on commands; by default array, or twist_stamped for robot.command twist"
 
 

@@ -11,20 +11,12 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from pmda_ros.commands.interfaces import INTERFACES
 from pmda_ros.errors import InputError
 
 STATE_TOPIC = "joint_states"
 COMMAND_TOPIC = "commands"
 OBJECTIVE_TOPIC = "objective"  # under the planner's name
-CONTROLLER_TOPICS = {"trajectory": "joint_trajectory", "twist": "cmd_vel", "twist_stamped": "cmd_vel"}
-MESSAGE_TYPES = {
-    "array": "std_msgs/msg/Float64MultiArray",
-    "per_joint": "std_msgs/msg/Float64",
-    "joint_state": "sensor_msgs/msg/JointState",
-    "trajectory": "trajectory_msgs/msg/JointTrajectory",
-    "twist": "geometry_msgs/msg/Twist",
-    "twist_stamped": "geometry_msgs/msg/TwistStamped",
-}
 # From Lyrical on, the UR driver has only the second. Before, it loads both, and activates the first.
 SUCCESSORS = {"scaled_joint_trajectory_controller": "joint_trajectory_controller"}
 # Best effort matches every publisher; the depth leaves room for several.
@@ -40,13 +32,13 @@ def command_topic(node: Node, interface: str, controller: str) -> str:
     remapped = node.resolve_topic_name(COMMAND_TOPIC) != node.resolve_topic_name(COMMAND_TOPIC, only_expand=True)
     if remapped or not controller:
         return COMMAND_TOPIC
-    return f"{controller}/{CONTROLLER_TOPICS.get(interface, COMMAND_TOPIC)}"
+    return f"{controller}/{INTERFACES[interface].controller_topic}"
 
 
 def with_successor(topic: str) -> list[str]:
     """Return a controller's topic, and after it that of the controller which may have taken its place."""
     *path, last = topic.split("/")
-    if path and path[-1] in SUCCESSORS and last == CONTROLLER_TOPICS["trajectory"]:
+    if path and path[-1] in SUCCESSORS and last == INTERFACES["trajectory"].controller_topic:
         return [topic, "/".join([*path[:-1], SUCCESSORS[path[-1]], last])]
     return [topic]
 

@@ -10,6 +10,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from pmda_ros.commands.command import Command
+from pmda_ros.commands.interfaces import INTERFACES
 from pmda_ros.commands.trajectory import SAMPLE_TIMES
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.robot.robot import Robot
@@ -35,7 +36,7 @@ class GuardLink:
         self._node, self._state, self._timeout = node, state, timeout
         self.relayed: np.ndarray | None = None  # by the last heartbeat
         self._silence, self._controls = 0.0, robot.model.nu
-        self._steps = len(SAMPLE_TIMES) - 1 if interface == "trajectory" else 1
+        self._steps = len(SAMPLE_TIMES) - 1 if INTERFACES[interface].looks_ahead else 1
         self._sender, self._token = secrets.randbits(48), NO_TOKEN
         self._heard = Heard(NO_TOKEN, "is it running?")
         self._message = Float64MultiArray()

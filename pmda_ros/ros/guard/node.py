@@ -17,18 +17,19 @@ from pmda_ros.estimation.frames import Frames
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.ros.commands.arbitration import Arbitration
 from pmda_ros.ros.commands.controller_check import check_controller
-from pmda_ros.ros.commands.outputs import open_output
 from pmda_ros.ros.common.bodies import BodyInput
 from pmda_ros.ros.common.clocks import plan_clock
 from pmda_ros.ros.common.geometry import tf_lookup
 from pmda_ros.ros.common.joint_states import JointStateInput
-from pmda_ros.ros.common.parameters import declare_table, given_parameters
+from pmda_ros.ros.common.parameters import declare_table
+from pmda_ros.ros.common.rclpy_internals import given_parameters
 from pmda_ros.ros.common.refusals import Refusals
 from pmda_ros.ros.common.settings import read_guard_parameters
 from pmda_ros.ros.common.signals import ExitRequest
 from pmda_ros.ros.common.topics import INPUT_QOS, OUTPUT_QOS, command_topic, to_doubles
 from pmda_ros.ros.guard.fallback import Fallback
 from pmda_ros.ros.guard.link import GUARD_NODE, GUARDED_TOPIC, HEARTBEAT_TOPIC, STATUS_TOPIC
+from pmda_ros.ros.interfaces.base import open_output
 from pmda_ros.safety.guard import Guard
 from pmda_ros.safety.guarded_command import NO_TOKEN
 from pmda_ros.safety.hardware_rules import require_fallback

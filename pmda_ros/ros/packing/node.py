@@ -21,7 +21,8 @@ from pmda_ros.packing.dispatch import Dispatcher, DispatchLimits, Mode
 from pmda_ros.packing.packer import Packer, PackingPlan
 from pmda_ros.packing.watch import CLEARANCE_SHARE
 from pmda_ros.ros.common.geometry import read_pose, read_twist, tf_lookup
-from pmda_ros.ros.common.parameters import declare_table, given_parameters
+from pmda_ros.ros.common.parameters import declare_table
+from pmda_ros.ros.common.rclpy_internals import given_parameters
 from pmda_ros.ros.common.refusals import Refusals
 from pmda_ros.ros.common.settings import check_parameters, from_parameter
 from pmda_ros.ros.common.signals import ExitRequest

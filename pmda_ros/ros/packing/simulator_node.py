@@ -23,7 +23,8 @@ from pmda_ros.packing.record import Recorder
 from pmda_ros.packing.rig import TIMESTEP
 from pmda_ros.packing.simulator import PackingSimulator
 from pmda_ros.ros.common.geometry import read_pose, read_vector
-from pmda_ros.ros.common.parameters import declare_table, given_parameters
+from pmda_ros.ros.common.parameters import declare_table
+from pmda_ros.ros.common.rclpy_internals import given_parameters
 from pmda_ros.ros.common.refusals import Refusals
 from pmda_ros.ros.common.settings import SIMULATION_NAMESPACE
 from pmda_ros.ros.common.signals import ExitRequest

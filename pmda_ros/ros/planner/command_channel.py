@@ -3,13 +3,14 @@
 from rclpy.node import Node
 
 from pmda_ros.commands.command import Command
+from pmda_ros.commands.interfaces import INTERFACES
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.native.record import Vector
 from pmda_ros.ros.commands.arbitration import Arbitration
 from pmda_ros.ros.commands.controller_check import check_controller
-from pmda_ros.ros.commands.outputs import open_output
 from pmda_ros.ros.common.topics import command_topic
 from pmda_ros.ros.guard.link import GuardLink
+from pmda_ros.ros.interfaces.base import open_output
 from pmda_ros.ros.planner.setup import PlannerSetup
 from pmda_ros.runtime.supervisor import Mode, Status
 from pmda_ros.safety.guarded_command import longest_silence
@@ -58,7 +59,7 @@ class GuardedChannel:
         self._link = GuardLink(node, setup.task.robot, setup.interface, state, timeout)
         # Made now, as a new publisher takes seconds to be found. A trajectory needs none: it ends on its own stop.
         target = (node, setup.interface, setup.task.robot, setup.commands, state, setup.settings.controller)
-        self._bypass = None if setup.interface == "trajectory" else open_output(*target)
+        self._bypass = None if INTERFACES[setup.interface].looks_ahead else open_output(*target)
         self._bypassing = False
 
     def send(self, command: Command | None) -> None:

@@ -24,7 +24,8 @@ from pmda_ros.ros.common.clocks import plan_clock
 from pmda_ros.ros.common.executor import wait_and_take
 from pmda_ros.ros.common.geometry import read_pose, tf_lookup
 from pmda_ros.ros.common.joint_states import JointStateInput
-from pmda_ros.ros.common.parameters import declare, declare_table, given_parameters
+from pmda_ros.ros.common.parameters import declare, declare_table
+from pmda_ros.ros.common.rclpy_internals import given_parameters
 from pmda_ros.ros.common.refusals import Refusals
 from pmda_ros.ros.common.settings import PLANNER_NODE, from_parameter
 from pmda_ros.ros.common.signals import ExitRequest

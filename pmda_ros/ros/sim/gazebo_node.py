@@ -20,7 +20,8 @@ from visualization_msgs.msg import MarkerArray
 from pmda_ros.errors import InputError
 from pmda_ros.estimation.state import measured_joints
 from pmda_ros.ros import executables
-from pmda_ros.ros.common.parameters import declare_table, given_parameters
+from pmda_ros.ros.common.parameters import declare_table
+from pmda_ros.ros.common.rclpy_internals import given_parameters
 from pmda_ros.ros.common.settings import PLANNER_NODE, SIMULATION_NAMESPACE, GazeboSettings, read_parameters
 from pmda_ros.ros.common.signals import ExitRequest
 from pmda_ros.ros.common.topics import COMMAND_TOPIC, INPUT_QOS, STATE_TOPIC, from_stamp

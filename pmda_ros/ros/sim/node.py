@@ -13,12 +13,13 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
-from pmda_ros.ros.commands.inputs import open_input
 from pmda_ros.ros.common.bodies import BodyOutput
-from pmda_ros.ros.common.parameters import declare_table, given_parameters
+from pmda_ros.ros.common.parameters import declare_table
+from pmda_ros.ros.common.rclpy_internals import given_parameters
 from pmda_ros.ros.common.settings import PLANNER_NODE, SIMULATION_NAMESPACE, SimulatorSettings, read_parameters
 from pmda_ros.ros.common.signals import ExitRequest
 from pmda_ros.ros.common.topics import INPUT_QOS, OUTPUT_QOS, STATE_TOPIC, to_doubles, to_stamp
+from pmda_ros.ros.interfaces.base import open_input
 from pmda_ros.ros.planner.markers import MARKER_TOPIC, read_paths
 from pmda_ros.ros.sim.result import PlannerWatch, report_result
 from pmda_ros.sim.episode import Paths, PlanRow

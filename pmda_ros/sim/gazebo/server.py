@@ -23,7 +23,7 @@ ENDING_WITH_INPUT = ["sh", "-c", 'exec 3<&0; (read _ <&3; kill -KILL 0) >/dev/nu
 
 def require_gazebo() -> None:
     if shutil.which("gz") is None:
-        raise InputError("Gazebo's `gz` is not on the PATH; `make gazebo` installs it, as docs/gazebo.md describes")
+        raise InputError("Gazebo's `gz` is not on the PATH; `make gazebo` installs it, as docs/simulation.md describes")
 
 
 @contextmanager

@@ -3,13 +3,12 @@
 import math
 
 from pmda_ros.native.basics import real_at
-from pmda_ros.native.jit import by_address, compiled, inlined
+from pmda_ros.native.jit import by_address, inlined
 from pmda_ros.native.record import IntMatrix, Ints, Matrix, Record, Vector
-from pmda_ros.physics.capi import mju_mat2Quat, mju_subQuat
-from pmda_ros.physics.collision.distances import FAR, Distances, geom_distance, margin_violation
+from pmda_ros.physics.collision.distances import Distances, margin_violation
 from pmda_ros.physics.collision.sweep import Sweep, sweep_step
+from pmda_ros.tasks.signals.source import ANGLE, QUATERNION
 
-PLAIN, ANGLE, QUATERNION = range(3)  # how a component is compared; QUATERNION marks the first of four
 QUADRATIC, L2, SMOOTH_L2, AT_LEAST, AT_MOST = range(5)
 PENALTY = 10.0  # a violation of one margin multiplies the cost scale by this
 KINK = 1e-3  # the width to which a linear model rounds off the corner of a norm
@@ -20,10 +19,6 @@ class Costs(Record):
 
     distances: Distances
     sweep: Sweep
-    qpos: Vector
-    qvel: Vector
-    ctrl: Vector
-    sensordata: Vector
 
     first: Ints  # (terms + 1,): each term's components
     norm: Ints
@@ -33,13 +28,7 @@ class Costs(Record):
     target_at: Ints
     comparison: Ints
 
-    derived: Vector
-    rotations: IntMatrix  # rows: derived index, matrix address, target address, whether that is a matrix
-    quaternions: Matrix  # (2, 4): scratch
-    clearances: IntMatrix  # rows: derived index, first pair, end pair, address of a distance that is enough or 0
-    pairs: IntMatrix  # (pairs, 2): geoms
-    functions: IntMatrix  # rows: derived index, address, first param, end param
-    params: Vector
+    derivations: IntMatrix  # rows: the addresses of a Derivation's `compute`, and of itself
 
     limit_at: Ints  # (limits,)
     limit: Matrix  # rows: low, high, the excess that counts as one margin
@@ -50,41 +39,14 @@ class Costs(Record):
 
 
 @by_address
-def call_function(address: int, qpos: Vector, qvel: Vector, ctrl: Vector, sensordata: Vector, params: Vector) -> float:
-    raise NotImplementedError
-
-
-@compiled
-def _derive(costs: Costs) -> None:
-    derived = costs.derived
-    for row in range(len(costs.rotations)):
-        own, target = costs.quaternions[0].ctypes.data, costs.quaternions[1].ctypes.data
-        mju_mat2Quat(own, costs.rotations[row, 1])
-        if costs.rotations[row, 3]:
-            mju_mat2Quat(target, costs.rotations[row, 2])
-        else:
-            for i in range(4):
-                costs.quaternions[1, i] = real_at(costs.rotations[row, 2] + 8 * i)
-        mju_subQuat(derived[costs.rotations[row, 0] :].ctypes.data, own, target)
-    for row in range(len(costs.clearances)):
-        least = max(real_at(costs.clearances[row, 3]), 0.0) if costs.clearances[row, 3] else FAR
-        for pair in range(costs.clearances[row, 1], costs.clearances[row, 2]):
-            least = min(
-                least, geom_distance(costs.distances, costs.pairs[pair, 0], costs.pairs[pair, 1], max(least, 0.0))
-            )
-        derived[costs.clearances[row, 0]] = least
-    for row in range(len(costs.functions)):
-        params = costs.params[costs.functions[row, 2] : costs.functions[row, 3]]
-        derived[costs.functions[row, 0]] = call_function(
-            costs.functions[row, 1], costs.qpos, costs.qvel, costs.ctrl, costs.sensordata, params
-        )
+def _derive(address: int, derivation: int) -> None: ...
 
 
 @inlined
 def task_cost(costs: Costs) -> float:
     """Return the sum of the terms. The mjData's position and velocity stages must be current."""
-    if len(costs.derived):
-        _derive(costs)
+    for row in range(len(costs.derivations)):
+        _derive(costs.derivations[row, 0], costs.derivations[row, 1])
     value_at, target_at, comparison, first = costs.value_at, costs.target_at, costs.comparison, costs.first
     errors, total = costs.errors, 0.0
     for term in range(len(costs.norm)):

@@ -1,65 +1,22 @@
-"""Turning a cost term's names into places in mjData."""
-
-import dataclasses
-from typing import NamedTuple
+"""A term's signal and its target, from their keys."""
 
 import mujoco
 import numpy as np
 
-from pmda_ros.errors import InputError, unknown_name
+from pmda_ros.errors import InputError
 from pmda_ros.native.record import Vector
 from pmda_ros.physics.actuators import Actuators
-from pmda_ros.physics.collision.geom_pairs import pairs_between
-from pmda_ros.physics.names import find, is_continuous, joint_span, names_of
-from pmda_ros.tasks.costs.kernel import ANGLE, PLAIN, QUATERNION
-from pmda_ros.tasks.schema import Signal
-
-FRAME_FIELDS = {"site": "site_x", "body": "x", "geom": "geom_x"}
-
-
-class Component(NamedTuple):
-    field: str  # of mjData, or "derived" for a value that the cost computes
-    offset: int
-    comparison: int = PLAIN
-
-
-@dataclasses.dataclass
-class Source:
-    """A signal, resolved. Orientations, clearances and functions are derived before they are compared."""
-
-    signal: Signal
-    components: list[Component]
-    full_size: int  # before `index`
-    frame: Component | None = None  # the rotation matrix of an orientation
-    geom_pairs: list[tuple[int, int]] = dataclasses.field(default_factory=list)
+from pmda_ros.physics.names import find
+from pmda_ros.tasks.schema import SIGNALS, Signal
+from pmda_ros.tasks.signals.source import PLAIN, QUATERNION, Component, Source
 
 
 def resolve(signal: Signal, model: mujoco.MjModel, actuators: Actuators) -> Source:
-    source = Source(signal, [], 0)
-    kind, name = signal.kind, getattr(signal, signal.kind)
-    if kind in ("qpos", "qvel"):
-        joints = range(model.njnt) if name == ["all"] else [find(model, each, "joint")[1] for each in name]
-        components = [component for joint in joints for component in _joint(model, joint, kind)]
-    elif kind == "ctrl":
-        controls = (
-            range(model.nu) if name == ["all"] else [c for each in name for c in _controls(model, actuators, each)]
-        )
-        components = [Component("ctrl", control) for control in controls]
-    elif kind == "sensor":
-        components = [component for each in name for component in _sensor(model, find(model, each, "sensor")[1])]
-    elif kind in ("position", "orientation"):
-        part, index = find(model, name, "site", "body", "geom")
-        components = [Component(f"{FRAME_FIELDS[part]}pos", 3 * index + axis) for axis in range(3)]
-        if kind == "orientation":
-            source.frame = Component(f"{FRAME_FIELDS[part]}mat", 9 * index)
-            components = [Component("derived", axis) for axis in range(3)]
-    else:
-        components = [Component("derived", 0)]
-        if kind == "clearance":
-            source.geom_pairs = pairs_between(model, *name)
-    if not components:
-        raise InputError(f"the model has no {kind}")
-    source.components, source.full_size = _pick(components, signal.index), len(components)
+    source = SIGNALS[signal.kind](getattr(signal, signal.kind), model, actuators)
+    if not source.components:
+        raise InputError(f"the model has no {signal.kind}")
+    source.signal, source.full_size = signal, len(source.components)
+    source.components = _pick(source.components, signal.index)
     return source
 
 
@@ -89,7 +46,7 @@ def keyframe_target(source: Source, model: mujoco.MjModel, keyframe: str) -> Vec
         quaternion = np.zeros(4)
         mujoco.mju_mat2Quat(quaternion, getattr(data, source.frame.field)[source.frame.offset // 9])
         return quaternion
-    if source.components[0].field == "derived":
+    if source.derive:
         raise InputError(f"a keyframe cannot be the target of a {source.signal.kind}")
     return constant_target(source, [getattr(data, field).flat[offset] for field, offset, _ in source.components])
 
@@ -102,35 +59,6 @@ def _quaternion(target: Vector) -> Vector:
     quaternion = np.zeros(4)
     mujoco.mju_euler2Quat(quaternion, np.resize(target, 3), "XYZ")
     return quaternion
-
-
-def _joint(model: mujoco.MjModel, joint: int, field: str) -> list[Component]:
-    span = joint_span(model, joint, field)
-    comparisons = [ANGLE if field == "qpos" and is_continuous(model, joint) else PLAIN] * len(span)
-    if field == "qpos" and len(span) >= 4:
-        comparisons[-4] = QUATERNION
-    return [Component(field, *each) for each in zip(span, comparisons, strict=True)]
-
-
-def _controls(model: mujoco.MjModel, actuators: Actuators, name: str) -> list[int]:
-    own_names = names_of(model, "actuator")
-    if name in own_names:
-        return list(np.flatnonzero(actuators.actuator == own_names.index(name)))
-    if name in actuators.names:
-        return [actuators.names.index(name)]
-    raise unknown_name("actuator", name, own_names + actuators.names)
-
-
-def _sensor(model: mujoco.MjModel, sensor: int) -> list[Component]:
-    first = PLAIN
-    if model.sensor_datatype[sensor] == mujoco.mjtDataType.mjDATATYPE_QUATERNION:
-        first = QUATERNION
-    elif model.sensor_type[sensor] == mujoco.mjtSensor.mjSENS_JOINTPOS and is_continuous(
-        model, model.sensor_objid[sensor]
-    ):
-        first = ANGLE
-    address = model.sensor_adr[sensor]
-    return [Component("sensordata", address + i, PLAIN if i else first) for i in range(model.sensor_dim[sensor])]
 
 
 def _pick(components: list[Component], index: list[int] | None) -> list[Component]:

@@ -18,8 +18,9 @@ from pmda_ros.robot.limits import Limits
 from pmda_ros.table import dotted, validate
 from pmda_ros.tasks.costs.functions import UserFunctions
 from pmda_ros.tasks.costs.kernel import Costs
-from pmda_ros.tasks.costs.sources import Component, Source, constant_target, keyframe_target, resolve
+from pmda_ros.tasks.costs.sources import constant_target, keyframe_target, resolve
 from pmda_ros.tasks.schema import NORMS, Target, Term
+from pmda_ros.tasks.signals.source import Binding, Component, Derivation, Source
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,10 +28,6 @@ class ResolvedTerm:
     spec: Term
     source: Source
     target: Vector | Source
-
-    @property
-    def norm(self) -> str:
-        return self.spec.norm
 
 
 class CostTerms:
@@ -51,7 +48,8 @@ class CostTerms:
                 if isinstance(spec.target, Target):
                     self._functions.add(spec.target)
         # Fixed at the start: the planning model computes no sensors if no term reads one.
-        self.reads_sensors = self._functions.read_sensors or any(source.signal.sensor for source in self.sources())
+        fields = {component.field for source in self.sources() for component in source.components}
+        self.reads_sensors = self._functions.read_sensors or "sensordata" in fields
 
     def _target(self, source: Source, target: list[float] | Target) -> Vector | Source:
         if not isinstance(target, Target):
@@ -100,83 +98,42 @@ class CostTerms:
         return sum(len(term.source.components) for term in self.terms.values()) + 1
 
     def bind(self, model: mujoco.MjModel, data: mujoco.MjData, limits: Limits) -> Costs:
-        return _Binder(self, self._functions, model, data).bind(limits)
+        distances, terms = new_distances(model, data, limits.forbidden, limits.margin), list(self.terms.values())
+        derivations: list[Derivation] = []
+        constants: list[Vector] = []
 
+        def addresses(part: Source | Vector, norm: str = "", target: Source | Vector | None = None) -> list[int]:
+            if not isinstance(part, Source):
+                constants.append(np.array(part, float))
+                return [constants[-1].ctypes.data + 8 * offset for offset in range(len(part))]
+            if not part.derive:
+                return [component.address(data) for component in part.components]
+            binding = Binding(model, data, distances, self._functions.address, part.signal, norm, target)
+            derivations.append(derivation := part.derive(binding))
+            derivation.values = np.zeros(part.full_size)
+            return [derivation.values.ctypes.data + 8 * component.offset for component in part.components]
 
-class _Binder:
-    """Lays the terms out as the arrays of a Costs record."""
-
-    def __init__(self, terms: CostTerms, functions: UserFunctions, model: mujoco.MjModel, data: mujoco.MjData) -> None:
-        self._terms, self._functions, self._model, self._data = list(terms.terms.values()), functions, model, data
-        self._error_count = terms.error_count
-        constants = [term.target for term in self._terms if not isinstance(term.target, Source)]
-        self._constants = np.concatenate([[0.0], *constants])
-        self._derived = np.zeros(sum(s.full_size for s in terms.sources() if s.components[0].field == "derived"))
-        self._derived_used, self._constants_used = 0, 1
-        self._rows: dict[str, list[Any]] = {
-            key: [] for key in ("rotations", "clearances", "functions", "pairs", "params")
-        }
-
-    def _address(self, component: Component, derived_from: int = 0) -> int:
-        if component.field == "derived":
-            return int(self._derived.ctypes.data + 8 * (derived_from + component.offset))
-        return int(getattr(self._data, component.field).ctypes.data + 8 * int(component.offset))
-
-    def _place(self, source: Source, enough_at: int = 0, frame_target: tuple[int, bool] = (0, False)) -> list[int]:
-        """Return the addresses of a signal's components, and schedule what it derives."""
-        rows, slot, signal = self._rows, self._derived_used, source.signal
-        if source.frame:
-            rows["rotations"].append((slot, self._address(source.frame), *frame_target))
-        elif signal.clearance:
-            rows["clearances"].append(
-                (slot, len(rows["pairs"]), len(rows["pairs"]) + len(source.geom_pairs), enough_at)
-            )
-            rows["pairs"] += source.geom_pairs
-        elif signal.function:
-            address = self._functions.address(signal.function)
-            rows["functions"].append((slot, address, len(rows["params"]), len(rows["params"]) + len(signal.params)))
-            rows["params"] += signal.params
-        self._derived_used += source.full_size * (source.components[0].field == "derived")
-        return [self._address(component, slot) for component in source.components]
-
-    def _place_term(self, term: ResolvedTerm) -> tuple[list[int], list[int]]:
-        source, target, zero_at = term.source, term.target, int(self._constants.ctypes.data)
-        zeros = [zero_at] * len(source.components)
-        if isinstance(target, Source):
-            if target.frame:
-                return self._place(source, frame_target=(self._address(target.frame), True)), zeros
-            return self._place(source), self._place(target)
-        first = zero_at + 8 * self._constants_used
-        self._constants_used += len(target)
-        if source.frame:
-            return self._place(source, frame_target=(first, False)), zeros
-        return self._place(source, first if term.norm == "at_least" else 0), [first + 8 * i for i in range(len(target))]
-
-    def bind(self, limits: Limits) -> Costs:
-        model, data, terms, rows = self._model, self._data, self._terms, self._rows
-        values, targets = zip(*map(self._place_term, terms), strict=True)
-        distances = new_distances(model, data, limits.forbidden, limits.margin)
+        values = [addresses(term.source, term.spec.norm, term.target) for term in terms]
+        # An orientation is derived from its target, so it is compared with zero.
+        targets = [
+            addresses(np.zeros(len(term.source.components)) if term.source.frame else term.target) for term in terms
+        ]
         costs = Costs(
             distances=distances,
             sweep=new_sweep(model, data, distances, limits.linkage),
-            **{field: getattr(data, field) for field in ("qpos", "qvel", "ctrl", "sensordata")},
             first=np.cumsum([0, *map(len, values)]),
-            norm=[NORMS.index(term.norm) for term in terms],
+            norm=[NORMS.index(term.spec.norm) for term in terms],
             weight=[term.spec.weight for term in terms],
             smoothing=[term.spec.smoothing for term in terms],
             value_at=np.concatenate(values),
             target_at=np.concatenate(targets),
             comparison=[component.comparison for term in terms for component in term.source.components],
-            derived=self._derived,
-            **{key: np.reshape(rows[key], (-1, 4)) for key in ("rotations", "clearances", "functions")},
-            quaternions=np.zeros((2, 4)),
-            pairs=np.reshape(rows["pairs"], (-1, 2)),
-            params=rows["params"],
-            limit_at=[self._address(Component(field, index)) for field, index, *_ in limits.soft],
+            derivations=np.reshape([(each.compute, each.address) for each in derivations], (-1, 2)),
+            limit_at=[Component(field, index).address(data) for field, index, *_ in limits.soft],
             limit=np.reshape([row[2:] for row in limits.soft], (-1, 3)),
-            errors=np.zeros(self._error_count),
+            errors=np.zeros(self.error_count),
             by_term=np.zeros(len(terms)),
             square=np.zeros(len(terms)),
         )
-        costs.keep_alive(self._constants, model, data, self._functions)
+        costs.keep_alive(constants, derivations, model, data, self._functions)
         return costs

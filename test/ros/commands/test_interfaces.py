@@ -18,8 +18,7 @@ from pmda_ros.errors import InputError
 from pmda_ros.estimation.clocks import Clock
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.ros.commands.controller_check import check_controller
-from pmda_ros.ros.commands.inputs import open_input
-from pmda_ros.ros.commands.outputs import open_output
+from pmda_ros.ros.interfaces.base import open_input, open_output
 
 pytestmark = pytest.mark.ros
 
@@ -149,7 +148,7 @@ def test_the_subscribers_parameters_are_checked(probe, new_node, name, changes, 
         if not isinstance(value, dict):
             controller.declare_parameter(key, value)
     commands, interface = CommandMap(example.task.actuators), example.node_parameters["command_interface"]
-    check = check_controller(new_node("planner"), interface, example.task, commands)
+    check = check_controller(new_node("planner"), interface, example.task.robot, commands)
     assert "has yet to subscribe" in check.objection
     controller.create_subscription(example.kind.MESSAGE, "commands", print, 1)
     probe.wait_for(lambda: check.refused or not check.objection)

@@ -2,17 +2,19 @@
 
 import itertools
 import json
+import math
 import signal
 import subprocess
 import sys
 
 import pytest
-from ros_harness import DEPTH, open_probe, pmda
+from ros_harness import DEPTH, PATIENCE, open_probe, pmda
 from sensor_msgs.msg import JointState
 from task_files import UNSTABLE, write_task
 
 from pmda_ros.ros.common.geometry import read_vector
 from pmda_ros.ros.planner.markers import read_paths
+from pmda_ros.sim.episode import Episode
 
 pytestmark = pytest.mark.ros
 
@@ -101,6 +103,18 @@ def test_a_free_body_follows_goals_and_is_drawn(tmp_path):
         assert {marker.header.frame_id for marker in markers} == {"map"}
         _, hull = (marker for marker in markers if marker.ns == "model" and marker.type == marker.CUBE)
         assert read_vector(hull.pose.position) == pytest.approx(goal, abs=0.3)
+
+
+def test_a_run_is_judged_by_a_goal_that_was_sent_before_the_simulator_started(tmp_path):
+    goal, result = [-0.3, 0.2, 0.9], tmp_path / "result.npz"
+    with open_probe(tmp_path) as probe:
+        probe.start_planner("quadrotor", use_sim_time=True)
+        assert probe.set_parameter("costs.arrive.target", goal).successful
+        simulator = probe.start("simulator", task="quadrotor", seconds=4, result_file=str(result))
+        simulator.wait(PATIENCE)
+    episode = Episode.load(result)
+    distance = episode.distances[-1, episode.terms.index("arrive")]
+    assert distance == pytest.approx(math.dist(episode.qpos[-1, :3], goal), abs=0.02)
 
 
 def test_bodies_arrive_on_the_topics_that_the_task_names_within_the_simulation(tmp_path):
