@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pmda_ros.commands.command import Command
+from pmda_ros.commands.limits import CommandLimits
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.robot.robot import Robot
-from pmda_ros.safety.command_gate import CommandLimits
 
 STEP = 0.02  # seconds between samples of the plan
 SAMPLE_TIMES: Vector = np.arange(5, dtype=np.float64) * STEP

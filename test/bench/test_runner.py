@@ -25,12 +25,12 @@ from pmda_ros.bench.runner.workers import run_in_worker
 from pmda_ros.cli.main import main
 from pmda_ros.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 TWO_WORKERS = """
 import signal, sys, pathlib, runner_jobs
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
 from pmda_ros.bench.runner.session import Session
-
-pytestmark = pytest.mark.slow
 with Session(pathlib.Path(sys.argv[1]), workers=2) as session:
     session.rows(runner_jobs.square, [{"x": x, "folder": sys.argv[1]} for x in range(6)])
 """

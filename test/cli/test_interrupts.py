@@ -15,6 +15,8 @@ import pytest
 from pmda_ros import Controller, Packer, PlanningError, load_packing, load_task
 from pmda_ros.packing.dispatch import Dispatcher, DispatchLimits, Mode
 
+pytestmark = pytest.mark.slow
+
 HOUR, PATIENCE = 3600, 240
 ENDLESS = 10**15
 
@@ -37,8 +39,6 @@ sys.exit(main())
 NODE_STUCK = """
 import ctypes
 from pmda_ros.ros.common.signals import ExitRequest
-
-pytestmark = pytest.mark.slow
 mutex, lock = ctypes.create_string_buffer(128), ctypes.CDLL(None).pthread_mutex_lock
 with ExitRequest().interrupting():
     print(lock(mutex), flush=True)

@@ -4,11 +4,13 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 SCRIPT = """
 from numba.core import event
 from pmda_ros.runtime.precompile import load_all
-
-pytestmark = pytest.mark.slow
 
 with event.install_recorder("numba:run_pass") as passes:
     load_all(print)

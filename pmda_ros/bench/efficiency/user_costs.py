@@ -35,7 +35,7 @@ def both_forms(name: str) -> list[Task]:
 def step_seconds(forms: list[Task], planner: str, seeds: range, seconds: float) -> list[float]:
     """Return the seconds per physics step of each form. They take turns on the same states, so under the same load."""
     spent = np.zeros((2, 2))  # by form: seconds, steps
-    meters, turns = [CostEvaluator(task) for task in forms], itertools.cycle([(0, 1), (1, 0)])
+    evaluators, turns = [CostEvaluator(task) for task in forms], itertools.cycle([(0, 1), (1, 0)])
     with (
         Controller(forms[0], planner, threads=1) as driver,
         Controller(forms[0], planner, threads=1) as by_terms,
@@ -43,7 +43,7 @@ def step_seconds(forms: list[Task], planner: str, seeds: range, seconds: float) 
     ):
 
         def compare(data: mujoco.MjData, _: Plan) -> None:
-            terms, function = (evaluator.read(data).costs.sum() for evaluator in meters)
+            terms, function = (evaluator.read(data).costs.sum() for evaluator in evaluators)
             if not np.isclose(terms, function):
                 raise RuntimeError("the function and the terms are not the same cost")
             for form in next(turns):

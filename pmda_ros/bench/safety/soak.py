@@ -16,7 +16,7 @@ from pmda_ros.ros.executables import require_ros
 
 STATE_RATE = 1000
 GOAL_SECONDS = 1.5
-STRETCHES, GOALS = 10, 80  # 20 minutes
+INTERVALS, GOALS = 10, 80  # 21 minutes
 PHASES = 50
 
 
@@ -35,7 +35,7 @@ def resident_megabytes(pid: int, peak: bool = False) -> float:
     return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0]) / 1024
 
 
-def soak_row(stretches: int, goals: int) -> Row:
+def soak_row(intervals: int, goals: int) -> Row:
     """One job, since memory can only be followed through one unbroken run."""
     from pmda_ros.bench.rigs.guard_rig import Rig
     from pmda_ros.bench.rigs.probe import start_probe
@@ -48,7 +48,7 @@ def soak_row(stretches: int, goals: int) -> Row:
     ):
         rig.wait_for(lambda: rig.commands)
         began = time.monotonic()
-        for _ in range(stretches):
+        for _ in range(intervals):
             times, stops, states, since = [], 0, rig.states_sent, time.monotonic()
             rig.forget()
             for _ in range(goals):
@@ -68,10 +68,10 @@ def soak_row(stretches: int, goals: int) -> Row:
 
 def run(session: Session) -> Iterator[Table]:
     require_ros()
-    stretches, goals = (2, 1) if session.quick else (STRETCHES, GOALS)
+    intervals, goals = (2, 1) if session.quick else (INTERVALS, GOALS)
     columns = ("minutes", "planner, MB", "guard, MB", "states a second", "commands due", "late", "stops")
     table = Table(*columns, title=f"arm_reach through the guard, with a new goal every {GOAL_SECONDS:g} s")
-    measured = session.timed_rows(soak_row, [{"stretches": stretches, "goals": goals}], "soak")[0]["measured"]
+    measured = session.timed_rows(soak_row, [{"intervals": intervals, "goals": goals}], "soak")[0]["measured"]
     for each in measured:
         figures = (f"{figure:.1f}" for figure in (each["minutes"], *each["megabytes"]))
         table.add_row(*figures, *(f"{each[key]:.0f}" for key in ("state_rate", "due", "late", "stops")))

@@ -54,7 +54,7 @@ EXPERIMENTS = {
     "stops": ("safety.stops", "over ROS: how soon each fault stops an arm, and how far it still travels"),
     "soak": (
         "safety.soak",
-        "over ROS, for 20 minutes: the memory of planner and guard, and the share of late commands",
+        "over ROS, for 21 minutes: the memory of planner and guard, and the share of late commands",
     ),
     "user_costs": (
         "efficiency.user_costs",

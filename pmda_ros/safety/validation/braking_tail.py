@@ -3,9 +3,9 @@
 import mujoco
 import numpy as np
 
+from pmda_ros.commands.limits import UNLIMITED, CommandLimits
 from pmda_ros.mpc.plan import Plan
 from pmda_ros.native.record import Vector
-from pmda_ros.safety.command_gate import UNLIMITED, CommandLimits
 from pmda_ros.safety.stop import SERVO_SECONDS
 from pmda_ros.safety.validation.contact_check import ContactCheck, UnsafeCommandError
 from pmda_ros.tasks.task import Task

@@ -44,7 +44,7 @@ def new_node(probe, tmp_path):
         node.destroy_node()
 
 
-def objection(probe, node, task, interface, controller):
+def objection_of(probe, node, task, interface, controller):
     check = check_controller(node, interface, task.robot, CommandMap(task.actuators), controller)
     probe.wait_for(lambda: check.refused or not check.objection)
     check.close()
@@ -67,7 +67,7 @@ def test_a_base_must_time_out_and_measure_its_motion(probe, new_node, changes, o
     controller.create_publisher(Odometry, "remapped", 1)
     controller.create_subscription(TwistStamped, "~/cmd_vel", print, 1)
     task = load_task(example.task.path, {"robot.bodies.base.odometry": odometry})
-    found = objection(probe, new_node("planner"), task, "twist_stamped", BASE)
+    found = objection_of(probe, new_node("planner"), task, "twist_stamped", BASE)
     assert objection in found
     assert bool(found) == bool(objection)
 
@@ -77,7 +77,7 @@ def test_a_base_must_time_out_and_measure_its_motion(probe, new_node, changes, o
 def test_a_base_that_takes_the_other_twist_is_refused(probe, new_node, named, kind, interface):
     example = Example("diff_base")
     new_node(BASE, example.parameters).create_subscription(kind, "~/cmd_vel" if named else "commands", print, 1)
-    found = objection(probe, new_node("planner"), example.task, interface, BASE if named else "")
+    found = objection_of(probe, new_node("planner"), example.task, interface, BASE if named else "")
     assert f"takes geometry_msgs/msg/{kind.__name__} on " in found
 
 
@@ -98,7 +98,7 @@ def test_the_plain_trajectory_controller_serves_only_where_the_scaled_one_is_not
         # One that is not used may be another device's.
         controller = new_node(name, example.parameters | ({} if name == loaded[0] else {"joints": ["rail"]}))
         controller.create_subscription(JointTrajectory, "~/joint_trajectory", lambda _, to=name: received.append(to), 9)
-    assert not objection(probe, planner, example.task, "trajectory", SCALED)
+    assert not objection_of(probe, planner, example.task, "trajectory", SCALED)
     probe.wait_for(lambda: publisher.publish(JointTrajectory()) or len(received) > 5)
     assert set(received) == {loaded[0]}
 
@@ -107,4 +107,6 @@ def test_the_plain_trajectory_controller_is_checked_too(probe, new_node):
     example = Example("ur5e")
     controller = new_node(PLAIN, example.parameters | {"joints": ["rail"]})
     controller.create_subscription(JointTrajectory, "~/joint_trajectory", print, 1)
-    assert f"/{PLAIN} has the joints rail" in objection(probe, new_node("planner"), example.task, "trajectory", SCALED)
+    assert f"/{PLAIN} has the joints rail" in objection_of(
+        probe, new_node("planner"), example.task, "trajectory", SCALED
+    )

@@ -1,5 +1,6 @@
 """Both nodes together, as separate processes."""
 
+import functools
 import itertools
 import json
 import math
@@ -43,7 +44,8 @@ def test_an_unstable_model_is_named_once(tmp_path):
 @pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
 def test_the_nodes_end_with_their_parent(ending, status):
     command = [sys.executable, "-m", "pmda_ros", "sim", "cartpole", "--seconds", "1000", "--steps", "10"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as parent:
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as parent:  # noqa: PLW1509
         said = list(itertools.takewhile(lambda line: "running cartpole" not in line, parent.stderr))
         parent.send_signal(ending)
         # The nodes share the pipe, so it closes only when both have ended.
