@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from pmda_ros.native.jit import compiled
+from pmda_ros.native.jit import compiled, inlined
 from pmda_ros.native.numba_internals import cgutils
 from pmda_ros.native.record import SLOT, Ints, Vector
 
@@ -49,7 +49,7 @@ real_at = cast(Callable[[int], float], _real_at)
 exchange = cast(Callable[[Ints, int], int], _exchange)  # atomically swaps an array's first element
 
 
-@compiled
+@inlined
 def copy(target: Vector, source: Vector) -> None:
     for i in range(len(source)):
         target[i] = source[i]

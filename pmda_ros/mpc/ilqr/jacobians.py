@@ -147,7 +147,8 @@ def linearise(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int)
     _step(jacobians, problem, pair, jacobians.successors[slot])
     copy(jacobians.solution, jacobians.qacc)
     copy(anchor, row)
-    copy(row_errors(layout, anchor), costs.errors)
+    anchor_errors = row_errors(layout, anchor)
+    copy(anchor_errors, costs.errors)
     total = 0.0
     for number in range(rows - 1, -1, -1):
         if out_of_time(problem):
@@ -157,7 +158,7 @@ def linearise(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int)
         _step(jacobians, problem, pair, jacobians.vector)
         subtract_vectors(problem.simulation, jacobians.vector, jacobians.successors[slot], answers, states)
         for i in range(len(costs.errors)):
-            answers[states + i] = costs.errors[i] - row_errors(layout, anchor)[i]
+            answers[states + i] = costs.errors[i] - anchor_errors[i]
         for i in range(len(answers)):
             answers[i] /= nudge
             total += answers[i]
@@ -179,9 +180,9 @@ def _offer(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int) ->
     subtract_vectors(
         problem.simulation, row_vector(layout, nominal[judged + 1]), jacobians.successors[slot], miss, states
     )
-    errors = row_errors(layout, nominal[max(judged - 1, 0)])
+    errors, anchor_errors = row_errors(layout, nominal[max(judged - 1, 0)]), row_errors(layout, anchor)
     for i in range(len(errors)):
-        miss[states + i] = errors[i] - row_errors(layout, anchor)[i]
+        miss[states + i] = errors[i] - anchor_errors[i]
     for number in range(len(change)):
         add_scaled(miss, -change[number], jacobians.matrices[slot * len(change) + number], len(miss))
     penalty = errors[-1] - miss[-1]

@@ -104,11 +104,12 @@ def apply_inputs(problem: RobotProblem, row: Vector) -> None:
             ctrl[control] = applied[control]
     if inputs.tracks:
         _track_velocities(problem)
+    own_inputs, own_ctrl = row_inputs(row, len(ctrl)), row_ctrl(row, len(ctrl))
     for control in range(len(ctrl)):
         after = ctrl[control]
         if inputs.mode[control] == SETPOINT_RATE:
             after = clip(after + applied[control] * timestep, inputs.ctrl_low[control], inputs.ctrl_high[control])
-        row_inputs(row, len(ctrl))[control], row_ctrl(row, len(ctrl))[control] = applied[control], after
+        own_inputs[control], own_ctrl[control] = applied[control], after
         # A servo's spring must see setpoint and joint at the same instant, or a moving arm seems to lag by a step.
         if simulation.springs_at_step_end:
             ctrl[control] = after

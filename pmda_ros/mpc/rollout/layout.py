@@ -106,7 +106,7 @@ def last_inputs(layout: Layout, state: Vector) -> Vector:
 
 @view
 def segment_row(layout: Layout, state: Vector, step: int) -> Vector:
-    return state[layout.rows_at + step * layout.row_size :][: layout.row_size]
+    return state[layout.rows_at + step * layout.row_size : layout.rows_at + (step + 1) * layout.row_size]
 
 
 @view
@@ -121,7 +121,7 @@ def row_ctrl(row: Vector, controls: int) -> Vector:
 
 @view
 def row_steered(layout: Layout, row: Vector, control: int) -> Vector:
-    return row[layout.steered_at[control] :][:2]
+    return row[layout.steered_at[control] :]
 
 
 @view

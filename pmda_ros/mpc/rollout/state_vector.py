@@ -16,7 +16,8 @@ from pmda_ros.physics.state_calls import mj_differentiatePos
 def read_state_vector(problem: RobotProblem, vector: Vector) -> None:
     simulation, layout, at = problem.simulation, problem.layout, 0
     for part in (simulation.qpos, simulation.qvel, simulation.act):
-        copy(vector[at:], part)
+        for i in range(len(part)):
+            vector[at + i] = part[i]
         at += len(part)
     for i in range(len(layout.ramped)):
         vector[at + i] = simulation.ctrl[layout.ramped[i]]
