@@ -1,4 +1,4 @@
-"""A robot: its model, actuators, limits and observed bodies. It has no costs, and compiles nothing."""
+"""A robot: its model, actuators, limits and observed bodies. It has no costs."""
 
 from pathlib import Path
 

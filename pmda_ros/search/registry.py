@@ -83,11 +83,8 @@ def new_search(problem: Problem, settings: PlannerSettings, seed: int, worker: i
     search.perturbation = new_perturbation(depth, action_size, not problem.stochastic, bool(problem.refine))
     search.nominal = np.tile((problem.low + problem.high) / 2, (depth, 1))
     search.lowest, search.highest = np.zeros(depth + 1), np.zeros(depth + 1)
-    search.rules.successor_scale, search.rules.successor_exponent = (
-        settings.successor_scale,
-        settings.successor_exponent,
-    )
-    search.rules.drop_margin = settings.drop_margin
+    for name in ("successor_scale", "successor_exponent", "drop_margin"):
+        setattr(search.rules, name, getattr(settings, name))
     return search
 
 

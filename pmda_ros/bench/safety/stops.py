@@ -21,7 +21,7 @@ QUICK_FAULTS = ("state goes silent", "SIGKILL")
 
 
 def fault_row(quantity: str, fault: str, repeats: int, log: str) -> Row:
-    """Repeat one fault on nodes of its own, so that a injector that times out spoils no other."""
+    """Repeat one fault on nodes of its own, so that one that times out spoils no other."""
     from pmda_ros.bench.rigs.fault_injection import open_injector
 
     with (

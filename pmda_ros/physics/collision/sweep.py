@@ -57,7 +57,7 @@ class Sweep(Record):
 
     closest: Vector  # results for the pairs in `distances.near`: the least gap found, if that is within the margin,
     when: Vector  # and the share of the step at which it was
-    dips: float  # what those distances add to the margin violation at the step's end
+    dips: float  # what those gaps add to the margin violation at the step's end
     intrusion: float  # sum of squares of the share of each margin's inner half that the step used up; more at speed
 
 

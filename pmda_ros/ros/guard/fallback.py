@@ -1,4 +1,4 @@
-"""What outlives the guard, however it ends: a flag_file for its successor, and the switch to a holding controller.
+"""What outlives the guard, however it ends: a flag file for its successor, and the switch to a holding controller.
 
 Run as a module, it waits for its standard input to close, and then makes the switch.
 """

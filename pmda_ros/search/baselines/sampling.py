@@ -22,7 +22,7 @@ class Sampler(Search):
 
 
 class Averager(Sampler):
-    """Perturbation the nominal actions to a weighted mean of each generation of samples."""
+    """Moves the nominal actions to a weighted mean of each generation of samples."""
 
     first_spread: Matrix
     samples: Matrix  # (population * depth, action size)

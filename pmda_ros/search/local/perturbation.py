@@ -108,5 +108,5 @@ def adapt_radius(perturbation: Perturbation, helped: bool) -> None:
 
 @compiled
 def widen(perturbation: Perturbation) -> None:
-    """Reach further: everything near the nominal fails."""
+    """Reach further: everything near the nominal actions fails."""
     perturbation.radius = min(2.0 * perturbation.radius, 1.0)

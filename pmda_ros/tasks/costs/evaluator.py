@@ -1,4 +1,4 @@
-"""Evaluation a task's costs and its success from a state."""
+"""Evaluating a task's costs and its success from a state."""
 
 import math
 from typing import NamedTuple
