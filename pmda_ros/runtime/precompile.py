@@ -28,7 +28,8 @@ def compile_all(progress: Callable[[str], None]) -> None:
     for piece, callback in (("physics and costs", simulate_segment), ("the search loop", run_search)):
         progress(piece)
         _ = callback.address
-    task = load_task("cartpole", {"timestep": 0.02})
+    # A clearance may become a term's target while running.
+    task = load_task("cartpole", {"timestep": 0.02, "costs.gap": {"clearance": ["cart", "pole"]}})
     for name in PLANNER_NAMES:
         progress(f"the {name} planner")
         Controller(task, name, threads=1).close()
