@@ -9,13 +9,13 @@ from pydantic import Field
 from pmda_ros.cli.settings_file import read_settings
 from pmda_ros.document import parse_yaml
 from pmda_ros.errors import InputError
-from pmda_ros.search.registry import PLANNER_NAMES, PlannerSettings
+from pmda_ros.search.registry import CONTROL_PLANNERS, PlannerSettings
 from pmda_ros.table import Table, validate
 
 
 class RunOptions(Table):
     task: str
-    planner: str | None = Field(None, description=f"one of {', '.join(PLANNER_NAMES)} (default: the task's)")
+    planner: str | None = Field(None, description=f"one of {', '.join(CONTROL_PLANNERS)} (default: the task's)")
     seed: int = Field(0, ge=0, lt=2**63, description="seeds the start and the search")
     seconds: float | None = Field(None, gt=0, le=86400, description="length of the run (default: the task's)")
     threads: int | None = Field(None, ge=1, le=256, description="search threads (default: all cores but one)")

@@ -13,7 +13,7 @@ from pmda_ros.errors import InputError, PlanningError
 from pmda_ros.mpc.disturbance import DisturbanceObserver
 from pmda_ros.mpc.plan import Plan, Schedule, SentCommands
 from pmda_ros.mpc.prediction import Predictor
-from pmda_ros.mpc.robot_search import RobotSearch
+from pmda_ros.mpc.robot_search import RobotSearch, usable_settings
 from pmda_ros.mpc.rollout.layout import (
     constant_rows,
 )
@@ -72,7 +72,7 @@ class Controller:
         if seed < 0:
             raise InputError(f"seed: should not be negative, not {seed}")
         self.task, self._seed, self._horizon = task, seed, task.spec.horizon
-        self._settings = task.spec.planner.named(planner)
+        self._settings = usable_settings(task, planner)
         model = task.planning_model
         self._inputs, self._threads, self._timestep = parameterise(task), thread_count(threads), model.opt.timestep
         self._ramped = self._inputs.mode == SETPOINT_RATE
@@ -118,7 +118,7 @@ class Controller:
 
     def set_planner(self, name: str) -> None:
         """Swap the planner. It carries on from the present plan."""
-        self._settings = self.task.spec.planner.named(name)
+        self._settings = usable_settings(self.task, name)
 
     def set_cost(self, name: str, weight: float | None = None, target: Any = None) -> None:
         self.objective.set_cost(name, weight, target)

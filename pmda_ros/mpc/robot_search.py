@@ -3,12 +3,13 @@
 import mujoco
 import numpy as np
 
+from pmda_ros.errors import InputError
 from pmda_ros.mpc.ilqr.forward_pass import IlqrWarmStart, feedback_law, refine, warm_start_with_ilqr
 from pmda_ros.mpc.ilqr.problem import IlqrProblem, fits_ilqr, new_ilqr
 from pmda_ros.mpc.rollout.layout import (
     copy_rows,
 )
-from pmda_ros.mpc.rollout.parameterisation import Parameterisation, horizon_steps
+from pmda_ros.mpc.rollout.parameterisation import Parameterisation, horizon_steps, parameterise
 from pmda_ros.mpc.rollout.problem import RobotProblem
 from pmda_ros.mpc.rollout.setup import fill_problem, robot_layout
 from pmda_ros.mpc.rollout.step_bias import step_bias
@@ -16,9 +17,23 @@ from pmda_ros.mpc.warm_start import Origin, WarmStart, warm_start
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.native.stream import new_stream
 from pmda_ros.search.engine.parallel import Outcome, ParallelSearch
-from pmda_ros.search.registry import PlannerSettings
+from pmda_ros.search.registry import ILQR, NO_ILQR, PlannerSettings
 from pmda_ros.tasks.costs.terms import CostTerms
 from pmda_ros.tasks.task import Task
+
+
+def _uses_ilqr(task: Task, inputs: Parameterisation, settings: PlannerSettings) -> bool:
+    return settings.wants_ilqr and fits_ilqr(
+        robot_layout(task, inputs, True), horizon_steps(task), task.costs.error_count
+    )
+
+
+def usable_settings(task: Task, planner: str | None) -> PlannerSettings:
+    """Return the task's settings for a planner, or raise InputError if that cannot plan for it."""
+    settings = task.spec.planner.named(planner)
+    if settings.name == ILQR and not _uses_ilqr(task, parameterise(task), settings):
+        raise InputError(NO_ILQR)
+    return settings
 
 
 class RobotSearch(ParallelSearch):
@@ -35,9 +50,7 @@ class RobotSearch(ParallelSearch):
         mocap_velocity: Matrix,
     ) -> None:
         self.settings, self.terms, self._task, self.steps = settings, task.costs, task, horizon_steps(task)
-        self.layout = layout = robot_layout(task, inputs, settings.wants_ilqr)
-        if layout.linearised and not fits_ilqr(layout, self.steps, task.costs.error_count):
-            self.layout = layout = robot_layout(task, inputs, False)
+        self.layout = layout = robot_layout(task, inputs, _uses_ilqr(task, inputs, settings))
         shape = (self.steps + 1, layout.row_size)
         self._origin = Origin(extra_force=force, bias=step_bias(task), earlier=np.zeros(shape))
         self._datas = [mujoco.MjData(task.planning_model) for _ in range(threads)]
@@ -50,7 +63,10 @@ class RobotSearch(ParallelSearch):
             if isinstance(problem, IlqrProblem):
                 problem.ilqr = new_ilqr(task.exact_planning_model, data, problem, worker)
                 problem.nominal, problem.refine = problem.ilqr.rows[1:], refine.address
-                problem.actuation.feedback_law = feedback_law.address
+                problem.actuation.feedback_law, problem.ilqr.schedule.alone = (
+                    feedback_law.address,
+                    settings.name == ILQR,
+                )
             self._jobs.append(
                 IlqrWarmStart(ilqr_problem=problem, **fields) if layout.linearised else WarmStart(**fields)
             )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from pydantic import Field, field_validator
 
-from pmda_ros.errors import unknown_name
+from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.native.stream import new_stream
 from pmda_ros.search.baselines.cells import CellSearch, new_cells
 from pmda_ros.search.baselines.optimistic import new_doot, new_hoot, new_poly_hoot
@@ -36,7 +36,10 @@ SAMPLERS: dict[str, Builder] = {
     "mppi": new_averager,
     "predictive_sampling": new_predictive_sampling,
 }
-PLANNER_NAMES = (*TREES, *SAMPLERS)
+PLANNER_NAMES = (*TREES, *SAMPLERS)  # for any Problem
+ILQR = "ilqr"  # a tree that only replays the last plan, and then leaves the whole budget to iLQR
+CONTROL_PLANNERS = (*PLANNER_NAMES, ILQR)
+NO_ILQR = "planner: ilqr needs a control task with a small enough model, the warm variant and the choice best_path"
 CHOICES = {"best_path": BEST_PATH, "visits": MOST_VISITED, "max_q": HIGHEST_VALUE}
 
 WARM_TREE_NODES = 256
@@ -44,12 +47,13 @@ USUAL_TREE_BYTES = 64 * 2**20
 
 
 class PlannerSettings(SearchSettings):
-    name: str = Field("pmda", description=f"The planner: {', '.join(PLANNER_NAMES)}.")
+    name: str = Field("pmda", description=f"The planner: {', '.join(CONTROL_PLANNERS)}.")
 
     @property
     def wants_ilqr(self) -> bool:
         """iLQR moves the origin of the actions, which only a best path survives."""
-        return self.guided and self.name in TREES and self.variant != "paper" and self.choice in (None, "best_path")
+        wanted = self.name == ILQR or (self.guided and self.name in TREES)
+        return wanted and self.variant != "paper" and self.choice in (None, "best_path")
 
     def named(self, name: str | None, usual_variant: str = "warm") -> "PlannerSettings":
         """Return the settings for another planner, or for the same one, with the variant settled."""
@@ -59,16 +63,20 @@ class PlannerSettings(SearchSettings):
     @field_validator("name")
     @classmethod
     def _known(cls, name: str) -> str:
-        if name not in PLANNER_NAMES:
-            raise unknown_name("planner", name, PLANNER_NAMES)
+        if name not in CONTROL_PLANNERS:
+            raise unknown_name("planner", name, CONTROL_PLANNERS)
         return name
 
 
 def new_search(problem: Problem, settings: PlannerSettings, seed: int, worker: int = 0) -> Search:
     """Return one worker's search, compiling the planner if need be. `settings.variant` must be set."""
     depth, state_size, action_size = problem.depth, len(problem.start), len(problem.low)
-    search = (TREES | SAMPLERS)[settings.name](problem, settings, int(new_stream(seed, worker).counter))
-    has_tree = settings.name in TREES
+    if settings.name == ILQR and not problem.refine:
+        raise InputError(NO_ILQR)
+    search = {**TREES, **SAMPLERS, ILQR: new_pw}[settings.name](
+        problem, settings, int(new_stream(seed, worker).counter)
+    )
+    has_tree = settings.name not in SAMPLERS
     search.warm = settings.variant == "warm" or not has_tree
     search.greedy = search.warm and has_tree and not problem.stochastic
     if has_tree:

@@ -1,6 +1,9 @@
 """`pmda check`, and what pictures take from a search."""
 
+import re
+
 import numpy as np
+import pytest
 from task_files import write_task
 
 from pmda_ros import Controller, load_task
@@ -14,6 +17,19 @@ def test_check_describes_a_valid_task(capfd, tmp_path):
     assert "is valid" in said
     assert "1 degrees of freedom; controls: 1 effort" in said
     assert "50 steps of 10 ms" in said
+
+
+@pytest.mark.parametrize(
+    ("robot", "supplied"),
+    [
+        ({}, ["max_velocity", "max_acceleration"]),
+        ({"max_velocity": 2}, ["max_acceleration"]),
+        ({"max_velocity": 2, "max_acceleration": 9}, []),
+    ],
+)
+def test_check_prints_the_limits_that_nobody_stated(capfd, tmp_path, robot, supplied):
+    assert main(["check", str(write_task(tmp_path, robot=robot))]) == 0
+    assert re.findall(r"robot\.(\w+) is not stated", capfd.readouterr().out) == supplied
 
 
 def test_check_refuses_an_invalid_task(capfd, tmp_path):

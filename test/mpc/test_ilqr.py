@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from task_files import PUSH, PUSHER, SLIDER, write_task
 
-from pmda_ros import Controller, load_task
+from pmda_ros import Controller, InputError, load_task
 from pmda_ros.bench.efficiency.scaling import chain_task
 from pmda_ros.mpc.ilqr.jacobians import NUDGE, linearise
 from pmda_ros.mpc.ilqr.schedule import begin_search, end_iteration, new_schedule, note_first_plan
@@ -65,7 +65,7 @@ def test_weighted_errors_are_the_slope_of_the_cost(norm, tmp_path):
     np.testing.assert_allclose((weights * costs.errors)[:6], slope, rtol=0.03, atol=1e-6)
 
 
-@pytest.mark.parametrize("planner", ["pmda", "voot"])
+@pytest.mark.parametrize("planner", ["pmda", "voot", "ilqr"])
 def test_a_linear_robot_gets_the_least_squares_plan_from_few_rollouts(planner, tmp_path):
     task = load_task(write_task(tmp_path, FREE_SLIDER, costs=REACH, horizon=1.0, timestep=0.02))
     steps = horizon_steps(task)
@@ -77,6 +77,48 @@ def test_a_linear_robot_gets_the_least_squares_plan_from_few_rollouts(planner, t
     assert plan.steps <= 12 * steps
     assert plan.cost == pytest.approx(least / steps, rel=0.003)
     np.testing.assert_allclose(plan.schedules[0].rows[1:, 1], ctrls, atol=0.05)
+
+
+@pytest.mark.parametrize("start", [0.0, 7.0])
+def test_a_cost_that_reads_the_clock_gets_the_least_squares_plan(start, tmp_path):
+    model = FREE_SLIDER.replace("</mujoco>", '<sensor><clock name="t"/></sensor></mujoco>').replace('"-1 1"', '"-9 9"')
+    costs = {"track": {"qpos": "x", "target": {"sensor": "t"}}, "effort": {"ctrl": "all", "weight": 0.1}}
+    task = load_task(write_task(tmp_path, model, costs=costs, horizon=1.0, timestep=0.02))
+    steps, data = horizon_steps(task), task.start(None)
+    data.time = data.qpos[0] = start
+    positions = 5 * 0.02**2 * np.tril(1 + np.subtract.outer(range(steps), range(steps)))
+    wanted = np.r_[0.02 * np.arange(1, steps + 1), np.zeros(steps)]
+    _, (least,), *_ = np.linalg.lstsq(np.vstack([positions, 0.1**0.5 * np.eye(steps)]), wanted)
+    with Controller(task, "ilqr", threads=1) as controller:
+        plan = [controller.plan(data, steps=12 * steps) for _ in range(3)][-1]
+    assert plan.cost == pytest.approx(least / steps, rel=0.01)
+
+
+def test_ilqr_alone_takes_a_step_where_the_first_regularisation_hides_its_gain(tmp_path):
+    model = FREE_SLIDER.replace("</worldbody>", '<body name="lure" mocap="true"/></worldbody>')
+    costs = {"track": {"position": "cart", "target": {"position": "lure"}}, "effort": {"ctrl": "all", "weight": 0.01}}
+    task = load_task(write_task(tmp_path, model, costs=costs, horizon=1.0, timestep=0.02))
+    velocity = np.zeros((task.model.nmocap, 3))
+    velocity[-1, 0] = 1.0
+    with Controller(task, "ilqr", threads=1) as controller:
+        plans = [controller.plan(task.start(None), steps=600, mocap_velocity=velocity) for _ in range(4)]
+    assert plans[-1].cost < 0.01  # holding still costs 0.34
+
+
+def test_ilqr_alone_draws_nothing_and_ends_once_it_has_converged(tmp_path):
+    task, plans = load_task(write_task(tmp_path, FREE_SLIDER, costs=REACH, horizon=1.0, timestep=0.02)), []
+    for seed in range(2):
+        with Controller(task, "ilqr", seed, threads=1) as controller:
+            plans.append(controller.plan(task.start(None), steps=10**6))
+    assert plans[0].cost == plans[1].cost
+    assert plans[0].steps < 5000
+
+
+def test_ilqr_is_refused_where_it_cannot_run_and_the_planner_stays():
+    with Controller(load_task("cartpole", {"planner.variant": "paper"}), threads=1) as controller:
+        with pytest.raises(InputError, match="ilqr needs"):
+            controller.set_planner("ilqr")
+        assert controller.planner == "pmda"
 
 
 def test_it_finds_the_way_round_an_obstacle_that_perturbations_take_longer_for():

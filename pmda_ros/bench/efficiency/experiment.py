@@ -1,6 +1,6 @@
 """How many physics steps does the default planner need to match the best tuned sampler at 128 rollouts?"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +48,10 @@ class Size(NamedTuple):
     beyond: tuple[int, ...] = ()  # budgets that only extend the curves, on fewer seeds
     beyond_seeds: int = 4
 
+    @property
+    def final_range(self) -> range:
+        return range(self.tuning_seeds, self.tuning_seeds + self.final_seeds)
+
 
 FULL = Size(
     TASKS,
@@ -86,13 +90,8 @@ def needed_rollouts(rollouts: tuple[int, ...], costs: Vector, target: float) -> 
     return float(rollouts[last] * (rollouts[last + 1] / rollouts[last]) ** share)
 
 
-def _curves(session: Session, name: str, size: Size) -> Curves:
-    task = load_task(name)
-
-    def costs(planner: str, batch: list[Settings], rollouts: int, seeds: range) -> Matrix:
-        budget = {"steps": rollouts * horizon_steps(task), "seconds": size.tasks[name]}
-        judge = Judge(session, task, {"task": name, "overrides": {}, "planner": planner, **budget})
-        return judge.runs(batch, seeds, f"{name}: {planner}, {rollouts} rollouts")[0]
+def best_sampler(costs: Callable[[str, list[Settings], int, range], Matrix], size: Size) -> tuple[float, str, Settings]:
+    """Return its cost, name and settings. `costs` takes a sampler, a batch of settings, rollouts and seeds."""
 
     def finalists(sampler: str) -> list[tuple[float, str, Settings]]:
         trials = run_trials(
@@ -101,8 +100,19 @@ def _curves(session: Session, name: str, size: Size) -> Curves:
             size.trials,
         )
         batch = [trial.settings for trial in sorted(trials, key=lambda trial: trial.cost)[: size.finalists]]
-        means = costs(sampler, batch, size.reference, range(size.tuning_seeds, size.tuning_seeds + size.final_seeds))
+        means = costs(sampler, batch, size.reference, size.final_range)
         return [(mean, sampler, settings) for mean, settings in zip(means.mean(1), batch, strict=True)]
+
+    return min((each for sampler in SAMPLERS for each in finalists(sampler)), key=lambda each: each[0])
+
+
+def _curves(session: Session, name: str, size: Size) -> Curves:
+    task = load_task(name)
+
+    def costs(planner: str, batch: list[Settings], rollouts: int, seeds: range) -> Matrix:
+        budget = {"steps": rollouts * horizon_steps(task), "seconds": size.tasks[name]}
+        judge = Judge(session, task, {"task": name, "overrides": {}, "planner": planner, **budget})
+        return judge.runs(batch, seeds, f"{name}: {planner}, {rollouts} rollouts")[0]
 
     def curve(planner: str, settings: Settings, budgets: tuple[int, ...]) -> dict[int, Vector]:
         counts = {each: size.beyond_seeds if each in size.beyond else size.seeds for each in budgets}
@@ -111,7 +121,7 @@ def _curves(session: Session, name: str, size: Size) -> Curves:
             for each, count in counts.items()
         }
 
-    _, sampler, settings = min((each for sampler in SAMPLERS for each in finalists(sampler)), key=lambda each: each[0])
+    _, sampler, settings = best_sampler(costs, size)
     budgets = size.rollouts + size.beyond
     theirs = curve(sampler, settings, budgets if size.sampler_curve else (size.reference,))
     return Curves(sampler, settings, theirs, curve(DEFAULT, {}, budgets))

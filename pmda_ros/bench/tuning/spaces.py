@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from pmda_ros.errors import unknown_name
-from pmda_ros.search.registry import PLANNER_NAMES, TREES
+from pmda_ros.errors import InputError, unknown_name
+from pmda_ros.search.registry import ILQR, PLANNER_NAMES, TREES
 
 
 class Range(NamedTuple):
@@ -44,6 +44,8 @@ SPACES = {
 
 
 def search_space(planner: str, variant: str) -> dict[str, Range]:
+    if planner == ILQR:
+        raise InputError("planner: ilqr has no settings to tune")
     if planner not in PLANNER_NAMES:
         raise unknown_name("planner", planner, PLANNER_NAMES)
     space = SPACES.get(planner, TREE if planner in TREES else SAMPLER)

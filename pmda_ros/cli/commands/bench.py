@@ -32,6 +32,8 @@ EXPERIMENTS = {
         "efficiency.brief",
         "the same with less tuning, fewer seeds and up to 128 rollouts; about 30 CPU minutes",
     ),
+    "suite": ("suite.tuning_half", "the trees, iLQR and the best sampler on eight tasks; needs dm-control"),
+    "held_out": ("suite.held_out", "the same on eight tasks that no default is tuned on"),
     "packing": ("packing.rewards", "reward and boxes against simulations, for voot, doot, pw and pmda"),
     "packing_rivals": (
         "packing.rivals",

@@ -10,6 +10,7 @@ from pmda_ros.cli.commands.packing import check_packing
 from pmda_ros.cli.options import run_options
 from pmda_ros.cli.output import COMPILING, print_report, progress_bars
 from pmda_ros.mpc.controller import DEADLINE_SHARE, Controller
+from pmda_ros.mpc.rollout.parameterisation import supplied_limits
 from pmda_ros.packing.task import PackingTask
 from pmda_ros.physics.planning_model import PROBE_STEPS, TOLERATED_ERROR, prediction_error
 from pmda_ros.physics.savings import savings
@@ -47,6 +48,10 @@ def _about_task(task: Task, episode: Episode) -> list[tuple[str, str]]:
         ("costs at the start", costs),
         ("contacts", contacts),
     ]
+    for key, limits in supplied_limits(task).items():
+        if limits:
+            values = ", ".join(f"{name} {value:.3g}" for name, value in limits.items())
+            rows.append(("supplied limit", f"robot.{key} is not stated, so plans keep to: {values}"))
     if touching := task.limits.touching(task.start(0)):
         rows.append(("advice", f"it starts in forbidden contact ({touching}); list such pairs in allow_contact"))
     return rows

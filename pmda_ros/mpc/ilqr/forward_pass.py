@@ -34,6 +34,7 @@ WORTHWHILE_FRAGILITY = 0.2  # no reduction lasts that is small beside what each 
 WRECKED = 1.5  # times the last plan's cost
 PATIENCE = 0.4  # of a search: so long a wrecked plan does not become the nominal, and rollouts steer towards the last
 TRIES, SHRINK = 3, 0.35  # of the line search: alpha = SHRINK ** try
+MOST_FRUITLESS = 30  # tries in a row, in which the regularisation can cross its whole range
 
 
 class IlqrWarmStart(WarmStart):
@@ -139,15 +140,22 @@ def _try_step(problem: IlqrProblem, search: Search) -> None:
 @Callback
 def refine(problem: IlqrProblem, search: Search) -> None:
     """One simulation: iLQR's while it has credit, else the tree's."""
-    schedule, fits = problem.ilqr.schedule, problem.step_limit - problem.steps > search.budget.first_steps
+    schedule, before = problem.ilqr.schedule, search.best.value
+    if schedule.alone:
+        schedule.credit, schedule.confidence, schedule.fragility, schedule.last_value = 1.0, 1.0, 0.0, -math.inf
+        schedule.resting = False
+    fits = problem.step_limit - problem.steps > search.budget.first_steps
     if (
         _set_nominal(problem, search)
         and fits
         and (schedule.tries > 0 or (schedule.credit > 0.0 and not schedule.resting))
     ):
         _try_step(problem, search)
-    else:
+    elif not schedule.alone or search.budget.simulations == 0:
         call_hook(search.rules.iterate, search)
+    schedule.fruitless = 0 if search.best.value > before else schedule.fruitless + 1
+    if schedule.alone and schedule.fruitless >= MOST_FRUITLESS:
+        search.budget.simulation_limit = 0  # converged
     if search.budget.simulations == 0:
         note_first_plan(schedule, search.rollout)
 

@@ -31,6 +31,7 @@ from pmda_ros.search.problem import out_of_time
 from pmda_ros.tasks.costs.kernel import planning_cost, steepness
 
 NUDGE = 1e-5
+TIME = int(mujoco.mjtState.mjSTATE_TIME)
 TOLERATED_MISFIT = 1e-3  # of a plan's cost
 
 
@@ -52,7 +53,8 @@ class Jacobians(Record):
     importance: Vector  # by column: what a squared unit of misfit costs
     remainder: float  # the part of a step by which `slot` is behind the plan
 
-    row: Vector  # scratch
+    time: Vector  # scratch (1,): of the step
+    row: Vector
     vector: Vector
     change: Vector
     miss: Vector
@@ -74,6 +76,7 @@ def new_jacobians(model: mujoco.MjModel, data: mujoco.MjData, layout: Layout, st
         misfit=np.zeros(steps),
         penalty=np.zeros(steps),
         importance=np.ones(columns),
+        time=np.zeros(1),
         row=np.zeros(layout.row_size),
         vector=np.zeros(vector_size),
         change=np.zeros(rows),
@@ -132,6 +135,13 @@ def _step(jacobians: Jacobians, problem: RobotProblem, pair: int, vector: Vector
 
 
 @compiled
+def _rewind(jacobians: Jacobians, problem: RobotProblem, row: Vector) -> None:
+    """Each difference takes a step, and a cost may read the clock."""
+    go_to_row(problem, row)
+    mj_setState(jacobians.model, problem.simulation.data, jacobians.time.ctypes.data, TIME)
+
+
+@compiled
 def linearise(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int) -> bool:
     """Take the Jacobian of one nominal step. Return false if the time ran out, or it is not finite."""
     costs, simulation, layout, row = problem.costs, problem.simulation, problem.layout, problem.nominal[step]
@@ -140,7 +150,8 @@ def linearise(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int)
     mj_setState(jacobians.model, simulation.data, problem.start.ctypes.data, INTEGRATION)
     extrapolate(simulation.bodies, step * simulation.timestep)
     copy(jacobians.solution, jacobians.qacc_warmstart)
-    go_to_row(problem, row)
+    jacobians.time[0] = problem.start[layout.time_at] + step * simulation.timestep
+    _rewind(jacobians, problem, row)
     mj_step1(jacobians.model, simulation.data)
     planning_cost(costs)
     pair = nearest_pair(costs.distances) if costs.errors[-1] == 0.0 else -1
@@ -153,7 +164,7 @@ def linearise(jacobians: Jacobians, problem: RobotProblem, step: int, slot: int)
     for number in range(rows - 1, -1, -1):
         if out_of_time(problem):
             return False
-        go_to_row(problem, row)
+        _rewind(jacobians, problem, row)
         nudge, answers = _nudge(jacobians, problem, number), jacobians.matrices[slot * rows + number]
         _step(jacobians, problem, pair, jacobians.vector)
         subtract_vectors(problem.simulation, jacobians.vector, jacobians.successors[slot], answers, states)

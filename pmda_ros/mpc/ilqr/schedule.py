@@ -26,6 +26,8 @@ DISTRUST = 3.0  # the least regularisation at a gain ratio of 0
 
 
 class IlqrSchedule(Record):
+    alone: bool  # no tree shares the budget, so iLQR is trusted whatever it achieves
+    fruitless: int  # simulations since the best path last improved
     share: float
     credit: float  # what is left of the share, in searches; a debt carries over
     resting: bool  # until the next search
@@ -90,7 +92,7 @@ def begin_search(schedule: IlqrSchedule, last_best: Path, rollouts: float) -> No
 @compiled
 def scale_regularisation(schedule: IlqrSchedule, factor: float) -> None:
     """It stays high at a low gain ratio, even while steps succeed: long ones make rough plans and keen feedback."""
-    least = LEAST_MU + DISTRUST * (1.0 - schedule.gain_ratio) ** 4
+    least = LEAST_MU + (0.0 if schedule.alone else DISTRUST * (1.0 - schedule.gain_ratio) ** 4)
     schedule.regularisation = clip(factor * schedule.regularisation, least, MOST_MU)
 
 

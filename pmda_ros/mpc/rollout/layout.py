@@ -18,13 +18,15 @@ from pmda_ros.physics.capi import INTEGRATION
 from pmda_ros.tasks.task import Task
 
 POINT_SIZE = 3
+STATE_PARTS = ("time", "qpos", "qvel", "ctrl", "qfrc_applied")
 
 
 class Layout(Record):
     controls: int
     linearised: bool
 
-    qpos_at: int  # in a state
+    time_at: int  # in a state
+    qpos_at: int
     qvel_at: int
     ctrl_at: int
     qfrc_applied_at: int
@@ -51,9 +53,7 @@ def new_layout(task: Task, inputs: Parameterisation, longest_segment: int, linea
     vector_at = 2 * (controls + inputs.steered.sum())
     errors_at = vector_at + linearised * (model.nq + model.nv + model.na + len(ramped) + len(limited))
     point_at, serial_at = errors_at + linearised * task.costs.error_count, mujoco.mj_stateSize(model, INTEGRATION)
-    parts = {
-        part: getattr(mujoco.mjtState, f"mjSTATE_{part.upper()}") for part in ("qpos", "qvel", "ctrl", "qfrc_applied")
-    }
+    parts = {part: getattr(mujoco.mjtState, f"mjSTATE_{part.upper()}") for part in STATE_PARTS}
     return Layout(
         controls=controls,
         linearised=linearised,

@@ -117,6 +117,22 @@ def parameterise(task: Task) -> Parameterisation:
     )
 
 
+def supplied_limits(task: Task) -> dict[str, dict[str, float]]:
+    """Return the limits that plans keep to although nobody stated them: by the key that would, and by control."""
+    inputs, limits, unit = parameterise(task), task.limits, np.abs(task.actuators.unit)
+    per_input, rates = np.where(inputs.mode == SETPOINT_RATE, unit, 1.0), inputs.mode != DIRECT
+    speed = np.where(rates, inputs.input_high * per_input, math.inf)
+    ramp = np.where(np.isin(task.actuators.kind, "velocity"), inputs.input_rate * unit, math.inf)
+    found = {
+        "max_velocity": (speed, ~limits.speed_stated),
+        "max_acceleration": (np.where(rates, inputs.input_rate * per_input, ramp), np.isinf(limits.acceleration)),
+    }
+    return {
+        key: {task.actuators.names[c]: float(values[c]) for c in np.flatnonzero(unstated & np.isfinite(values))}
+        for key, (values, unstated) in found.items()
+    }
+
+
 def _top_acceleration(task: Task, joint: int) -> float:
     model = task.model
     return float(task.actuators.most_force(joint) / model.dof_M0[model.jnt_dofadr[joint]]) if joint >= 0 else math.inf

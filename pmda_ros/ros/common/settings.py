@@ -10,7 +10,7 @@ from pmda_ros.commands.interfaces import INTERFACES
 from pmda_ros.errors import unknown_name
 from pmda_ros.robot.robot import Robot
 from pmda_ros.safety.hardware_rules import load_on_hardware
-from pmda_ros.search.registry import PLANNER_NAMES
+from pmda_ros.search.registry import CONTROL_PLANNERS
 from pmda_ros.sim.plant import PlantSettings
 from pmda_ros.table import Table, dotted, validate
 from pmda_ros.tasks.schema import TaskFile
@@ -28,7 +28,7 @@ class NodeSettings(Table):
 
 
 class PlannerNodeSettings(NodeSettings):
-    planner: str = Field("", description=f"One of {', '.join(PLANNER_NAMES)}; by default the task's")
+    planner: str = Field("", description=f"One of {', '.join(CONTROL_PLANNERS)}; by default the task's")
     deadline: float = Field(0.0, ge=0, le=60, description="Seconds of search per plan; 0 is 85% of the task's period")
     steps: int = Field(0, ge=0, description="Physics steps per plan, in place of the deadline; 0 uses the deadline")
     threads: int = Field(0, ge=0, le=256, description="Search threads; 0 is one less than the cores")

@@ -8,9 +8,10 @@ from pmda_ros.commands.command import CommandMap
 from pmda_ros.commands.interfaces import choose_interface
 from pmda_ros.errors import InputError, unknown_name
 from pmda_ros.mpc.controller import DEADLINE_SHARE
+from pmda_ros.mpc.robot_search import usable_settings
 from pmda_ros.ros.common.settings import PlannerNodeSettings, check_parameters, read_parameters
 from pmda_ros.runtime.control_loop import Budget, LoopSettings
-from pmda_ros.search.registry import PLANNER_NAMES
+from pmda_ros.search.registry import CONTROL_PLANNERS
 from pmda_ros.tasks.task import Task
 
 LIVE_SETTINGS = ("planner", "deadline")
@@ -31,8 +32,9 @@ class PlannerSetup:
         return cls(settings, task, interface, commands)
 
     def __post_init__(self) -> None:
-        if self.planner not in PLANNER_NAMES:
-            raise unknown_name("planner", self.planner, PLANNER_NAMES)
+        if self.planner not in CONTROL_PLANNERS:
+            raise unknown_name("planner", self.planner, CONTROL_PLANNERS)
+        usable_settings(self.task, self.planner)
         # A plan has to last until the next one is ready.
         if self.settings.deadline > (longest := self.task.spec.horizon / 2):
             raise InputError(f"parameter deadline: should be at most {longest:g}, which is half of the horizon")
