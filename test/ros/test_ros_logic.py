@@ -122,7 +122,9 @@ def test_parameters_are_taken_in_the_forms_that_ros_delivers(task):
     setup = PlannerSetup.from_parameters({**given, "use_sim_time": True, "costs.home.target": to_parameter([1, 0.5])})
     assert (setup.budget.deadline, setup.commands.names, setup.task.spec.horizon) == (5e-6, ["a", "b"], 2)
     assert Objective(setup.task).parameters() == {"costs.home.weight": 1, "costs.home.target": [1, 0.5]}
-    assert from_parameter(array.array("q", [1, 2])) == [1, 2]
+    objective = Objective(setup.task)
+    objective.set_parameters({"costs.home.target": from_parameter(array.array("q", [1, 2]))})
+    assert objective.changes == {"costs.home.target": [1, 2]}
 
 
 @pytest.mark.parametrize(
