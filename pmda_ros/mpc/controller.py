@@ -14,9 +14,7 @@ from pmda_ros.mpc.disturbance import DisturbanceObserver
 from pmda_ros.mpc.plan import Plan, Schedule, SentCommands
 from pmda_ros.mpc.prediction import Predictor
 from pmda_ros.mpc.robot_search import RobotSearch, usable_settings
-from pmda_ros.mpc.rollout.layout import (
-    constant_rows,
-)
+from pmda_ros.mpc.rollout.layout import constant_rows
 from pmda_ros.mpc.rollout.parameterisation import DIRECT, JOINT_VELOCITY, SETPOINT_RATE, horizon_steps, parameterise
 from pmda_ros.native.record import Matrix, Vector
 from pmda_ros.physics.capi import INTEGRATION
@@ -74,7 +72,7 @@ class Controller:
         self.task, self._seed, self._horizon = task, seed, task.spec.horizon
         self._settings = usable_settings(task, planner)
         model = task.planning_model
-        self._inputs, self._threads, self._timestep = parameterise(task), thread_count(threads), model.opt.timestep
+        self._inputs, self._threads = parameterise(task), thread_count(threads)
         self._ramped = self._inputs.mode == SETPOINT_RATE
         self._disturbance, self._mocap_velocity = DisturbanceObserver(task, self._inputs), np.zeros((model.nmocap, 3))
         self._planner = self._new_planner(self._settings)
@@ -84,9 +82,8 @@ class Controller:
         self._last, self._retired_cpu_seconds = Plan((), 0.0, 0, 0, 0.0), 0.0
         self._planned_at, self._resetting, self._checked_model = 0.0, False, task.model
         # Compile now what would otherwise be compiled within the first deadline.
-        Plan((Schedule(0.0, 1.0, np.zeros((2, self._planner.layout.row_size)), self._ramped),), 0.0, 0, 0, 0.0).action(
-            0.0
-        )
+        rows = np.zeros((2, self._planner.layout.row_size))
+        Plan((Schedule(0.0, 1.0, rows, self._ramped),), 0.0, 0, 0, 0.0).action(0.0)
 
     def __enter__(self) -> Self:
         return self
@@ -245,7 +242,7 @@ class Controller:
         held = np.where(inputs.mode == DIRECT, ctrl, 0.0)
         before = held + np.where(inputs.mode == JOINT_VELOCITY, data.qvel[inputs.dof], 0.0)
         rows = constant_rows(planner.layout, planner.steps, before, held, ctrl, data.qpos[inputs.place])
-        return Schedule(data.time, self._timestep, rows, self._ramped)
+        return Schedule(data.time, self.task.planning_model.opt.timestep, rows, self._ramped)
 
     def _in_effect(self, first: float, last: float) -> tuple[Schedule, ...]:
         """Return the schedules that act between two times, newest first."""

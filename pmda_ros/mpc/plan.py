@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pmda_ros.errors import InputError
-from pmda_ros.mpc.rollout.layout import (
-    drawn_points,
-    row_ctrl,
-)
+from pmda_ros.mpc.rollout.layout import drawn_points, row_ctrl
 from pmda_ros.native.jit import compiled
 from pmda_ros.native.record import Matrix, Vector
 

@@ -6,9 +6,7 @@ import numpy as np
 from pmda_ros.errors import InputError
 from pmda_ros.mpc.ilqr.forward_pass import IlqrWarmStart, feedback_law, refine, warm_start_with_ilqr
 from pmda_ros.mpc.ilqr.problem import IlqrProblem, fits_ilqr, new_ilqr
-from pmda_ros.mpc.rollout.layout import (
-    copy_rows,
-)
+from pmda_ros.mpc.rollout.layout import copy_rows
 from pmda_ros.mpc.rollout.parameterisation import Parameterisation, horizon_steps, parameterise
 from pmda_ros.mpc.rollout.problem import RobotProblem
 from pmda_ros.mpc.rollout.setup import fill_problem, robot_layout
@@ -63,13 +61,11 @@ class RobotSearch(ParallelSearch):
             if isinstance(problem, IlqrProblem):
                 problem.ilqr = new_ilqr(task.exact_planning_model, data, problem, worker)
                 problem.nominal, problem.refine = problem.ilqr.rows[1:], refine.address
-                problem.actuation.feedback_law, problem.ilqr.schedule.alone = (
-                    feedback_law.address,
-                    settings.name == ILQR,
-                )
-            self._jobs.append(
-                IlqrWarmStart(ilqr_problem=problem, **fields) if layout.linearised else WarmStart(**fields)
-            )
+                problem.actuation.feedback_law = feedback_law.address
+                problem.ilqr.schedule.alone = settings.name == ILQR
+                self._jobs.append(IlqrWarmStart(ilqr_problem=problem, **fields))
+            else:
+                self._jobs.append(WarmStart(**fields))
         self._no_offsets = np.zeros((self.problems[0].depth, layout.controls))
         super().__init__(
             self.problems, settings, seed, warm_start_with_ilqr if layout.linearised else warm_start, self._jobs

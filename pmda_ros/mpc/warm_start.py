@@ -2,14 +2,7 @@
 
 import math
 
-from pmda_ros.mpc.rollout.layout import (
-    last_action,
-    last_inputs,
-    row_ctrl,
-    row_inputs,
-    row_steered,
-    segment_row,
-)
+from pmda_ros.mpc.rollout.layout import last_action, last_inputs, row_ctrl, row_inputs, row_steered, segment_row
 from pmda_ros.mpc.rollout.problem import RobotProblem
 from pmda_ros.mpc.rollout.step_bias import StepBias
 from pmda_ros.native.basics import copy, fill

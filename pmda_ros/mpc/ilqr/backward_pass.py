@@ -4,10 +4,7 @@ import math
 
 from pmda_ros.mpc.ilqr.problem import IlqrProblem
 from pmda_ros.mpc.ilqr.riccati import clear_step, expand_q, solve_box_qp, take_value, update_value
-from pmda_ros.mpc.rollout.layout import (
-    row_errors,
-    row_inputs,
-)
+from pmda_ros.mpc.rollout.layout import row_errors, row_inputs
 from pmda_ros.native.algebra import add_products, add_scaled
 from pmda_ros.native.basics import fill
 from pmda_ros.native.jit import compiled

@@ -12,10 +12,7 @@ from pmda_ros.mpc.ilqr.schedule import (
     note_first_plan,
     scale_regularisation,
 )
-from pmda_ros.mpc.rollout.layout import (
-    last_action,
-    row_vector,
-)
+from pmda_ros.mpc.rollout.layout import last_action, row_vector
 from pmda_ros.mpc.rollout.state_vector import subtract_vectors
 from pmda_ros.mpc.warm_start import WarmStart, begin_or_end, gather_trajectory
 from pmda_ros.native.algebra import dot

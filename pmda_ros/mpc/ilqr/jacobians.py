@@ -10,13 +10,7 @@ import mujoco
 import numpy as np
 
 from pmda_ros.mpc.rollout.actuation import apply_inputs
-from pmda_ros.mpc.rollout.layout import (
-    Layout,
-    row_ctrl,
-    row_errors,
-    row_inputs,
-    row_vector,
-)
+from pmda_ros.mpc.rollout.layout import Layout, row_ctrl, row_errors, row_inputs, row_vector
 from pmda_ros.mpc.rollout.problem import RobotProblem
 from pmda_ros.mpc.rollout.state_vector import go_to_row, read_state_vector, subtract_vectors
 from pmda_ros.native.algebra import add_scaled

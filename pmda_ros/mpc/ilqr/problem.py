@@ -6,9 +6,7 @@ import numpy as np
 from pmda_ros.mpc.ilqr.jacobians import Jacobians, new_jacobians
 from pmda_ros.mpc.ilqr.riccati import Riccati, new_riccati
 from pmda_ros.mpc.ilqr.schedule import IlqrSchedule, new_schedule
-from pmda_ros.mpc.rollout.layout import (
-    Layout,
-)
+from pmda_ros.mpc.rollout.layout import Layout
 from pmda_ros.mpc.rollout.problem import RobotProblem
 from pmda_ros.native.record import Matrix, Record, Vector
 

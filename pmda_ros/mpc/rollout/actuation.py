@@ -2,12 +2,7 @@
 
 import math
 
-from pmda_ros.mpc.rollout.layout import (
-    row_ctrl,
-    row_inputs,
-    row_steered,
-    row_vector,
-)
+from pmda_ros.mpc.rollout.layout import row_ctrl, row_inputs, row_steered, row_vector
 from pmda_ros.mpc.rollout.parameterisation import DIRECT, JOINT_VELOCITY, SETPOINT_RATE
 from pmda_ros.mpc.rollout.problem import RobotProblem, call_feedback_law
 from pmda_ros.mpc.rollout.state_vector import read_state_vector

@@ -6,10 +6,7 @@ import math
 import mujoco
 import numpy as np
 
-from pmda_ros.mpc.rollout.layout import (
-    Layout,
-    new_layout,
-)
+from pmda_ros.mpc.rollout.layout import Layout, new_layout
 from pmda_ros.mpc.rollout.parameterisation import Parameterisation, horizon_steps
 from pmda_ros.mpc.rollout.problem import Actuation, Noise, RobotProblem, Simulation, Sketches
 from pmda_ros.mpc.rollout.step import simulate_segment, step_robot

@@ -1,10 +1,6 @@
 """A state vector, as in `layout.py`: reading it from the mjData, going to it, and the difference of two."""
 
-from pmda_ros.mpc.rollout.layout import (
-    row_ctrl,
-    row_inputs,
-    row_vector,
-)
+from pmda_ros.mpc.rollout.layout import row_ctrl, row_inputs, row_vector
 from pmda_ros.mpc.rollout.problem import RobotProblem, Simulation
 from pmda_ros.native.basics import copy
 from pmda_ros.native.jit import compiled, inlined

@@ -8,15 +8,7 @@ shifting a plan in time loses nothing.
 import math
 
 from pmda_ros.mpc.rollout.actuation import drive
-from pmda_ros.mpc.rollout.layout import (
-    Layout,
-    last_action,
-    last_inputs,
-    row_ctrl,
-    row_errors,
-    row_point,
-    segment_row,
-)
+from pmda_ros.mpc.rollout.layout import Layout, last_action, last_inputs, row_ctrl, row_errors, row_point, segment_row
 from pmda_ros.mpc.rollout.problem import RobotProblem, Simulation, Sketches
 from pmda_ros.native.basics import copy, real_at
 from pmda_ros.native.jit import Callback, compiled, inlined

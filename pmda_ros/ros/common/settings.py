@@ -1,7 +1,7 @@
 """The nodes' parameters. This module imports without ROS."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from pydantic import Field
@@ -74,17 +74,20 @@ class GazeboSettings(NodeSettings):
 def read_parameters[AnySettings: NodeSettings](
     table: type[AnySettings], parameters: Mapping[str, Any]
 ) -> tuple[AnySettings, Task]:
-    settings, overrides = sort_parameters(table, TaskFile, parameters)
-    if getattr(settings, "hardware", False):
-        return settings, load_on_hardware(load_task, settings.task, overrides)
-    return settings, load_task(settings.task, overrides)
+    return _read(table, parameters, load_task)
 
 
 def read_guard_parameters(parameters: Mapping[str, Any]) -> tuple[PlannerNodeSettings, Robot]:
-    settings, overrides = sort_parameters(PlannerNodeSettings, TaskFile, parameters)
-    if settings.hardware:
-        return settings, load_on_hardware(load_robot, settings.task, overrides)
-    return settings, load_robot(settings.task, overrides)
+    return _read(PlannerNodeSettings, parameters, load_robot)
+
+
+def _read[AnySettings: NodeSettings, Loaded: (Task, Robot)](
+    table: type[AnySettings], parameters: Mapping[str, Any], load: Callable[..., Loaded]
+) -> tuple[AnySettings, Loaded]:
+    settings, overrides = sort_parameters(table, TaskFile, parameters)
+    if getattr(settings, "hardware", False):
+        return settings, load_on_hardware(load, settings.task, overrides)
+    return settings, load(settings.task, overrides)
 
 
 def sort_parameters[AnySettings: NodeSettings](

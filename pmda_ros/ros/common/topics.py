@@ -1,7 +1,6 @@
 """The topics between a planner and a robot."""
 
 import array
-import re
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from pmda_ros.commands.interfaces import INTERFACES
-from pmda_ros.errors import InputError
 
 STATE_TOPIC = "joint_states"
 COMMAND_TOPIC = "commands"
@@ -58,14 +56,6 @@ class CommandPublisher:
         for publisher in self._publishers:
             publisher.wait_for_all_acked(LONGEST_FLUSH)  # the last message is the stop
             self._node.destroy_publisher(publisher)
-
-
-def joint_topics(node: Node, topic: str, joints: list[str]) -> list[str]:
-    """Return a topic under `topic` for each joint, with an underscore for what a topic's name may not hold."""
-    names = [re.sub(r"^(?=\d)|\W", "_", joint, flags=re.ASCII) for joint in joints]
-    if len(set(names)) < len(names):
-        raise InputError(f"command_interface per_joint: two of these would share a topic: {', '.join(joints)}")
-    return [f"{node.resolve_topic_name(topic)}/{name}" for name in names]
 
 
 def to_stamp(seconds: float) -> Time:

@@ -13,12 +13,7 @@ from pmda_ros.commands.interfaces import choose_interface
 from pmda_ros.errors import InputError
 from pmda_ros.estimation.state import RobotState
 from pmda_ros.robot.robot import Robot
-from pmda_ros.ros.common.topics import (
-    COMMAND_TOPIC,
-    INPUT_QOS,
-    CommandPublisher,
-    command_topic,
-)
+from pmda_ros.ros.common.topics import COMMAND_TOPIC, INPUT_QOS, CommandPublisher, command_topic
 
 
 class Output(ABC):

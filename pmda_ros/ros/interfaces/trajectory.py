@@ -12,12 +12,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from pmda_ros.commands.command import Command
 from pmda_ros.commands.trajectory import Trajectory, TrajectoryStream
 from pmda_ros.errors import InputError
-from pmda_ros.ros.common.topics import (
-    INPUT_QOS,
-    from_stamp,
-    to_doubles,
-    to_stamp,
-)
+from pmda_ros.ros.common.topics import INPUT_QOS, from_stamp, to_doubles, to_stamp
 from pmda_ros.ros.interfaces.base import Input, Output
 
 AGREEING_CLOCKS = 0.02  # seconds between the state's stamps and this computer's clock
@@ -101,7 +96,7 @@ class Receiver(Input):
         )
         self._began = self._clock.now()
         self._timer.reset()
-        return self._checked(self._trajectory.state(0.0)[0].tolist())
+        return list(self._trajectory.state(0.0)[0].tolist())
 
     def _play(self) -> None:
         played = (self._clock.now() - self._began).nanoseconds * 1e-9

@@ -12,16 +12,11 @@ from pmda_ros.native.basics import fill
 from pmda_ros.native.jit import Callback, compiled
 from pmda_ros.native.record import IntMatrix, Ints, Record, Vector
 from pmda_ros.native.stream import below, uniform
-from pmda_ros.search.local.perturbation import (
-    LEAST_UNADAPTED_RADIUS,
-)
+from pmda_ros.search.local.perturbation import LEAST_UNADAPTED_RADIUS
 from pmda_ros.search.planners.voot import RepeatingSearch
 from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, passing_part
 from pmda_ros.search.tree.backup import power_mean
-from pmda_ros.search.tree.edges import (
-    add_perturbed_edge,
-    draw_radius,
-)
+from pmda_ros.search.tree.edges import add_perturbed_edge, draw_radius
 from pmda_ros.search.tree.nodes import DEAD, NONE, add_edge
 
 LOGARITHMIC, POLYNOMIAL, NO_NOISE = range(3)  # the bounds of HOO, of POLY-HOOT's HOO, and of DOO

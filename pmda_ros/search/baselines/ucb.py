@@ -14,11 +14,7 @@ from pmda_ros.search.planners.voot import RepeatingSearch, edge_to_repeat, goes_
 from pmda_ros.search.problem import Problem
 from pmda_ros.search.settings import SearchSettings
 from pmda_ros.search.tree.descent import simulate
-from pmda_ros.search.tree.edges import (
-    add_edge_at_point,
-    add_perturbed_edge,
-    draw_radius,
-)
+from pmda_ros.search.tree.edges import add_edge_at_point, add_perturbed_edge, draw_radius
 from pmda_ros.search.tree.nodes import DEAD, NONE
 
 USUAL_EXPLORATION = 0.5

@@ -14,9 +14,7 @@ from pmda_ros.search.planners.voronoi import draw_in_cell, in_cell
 from pmda_ros.search.problem import FEASIBILITY_DRAWS, INFEASIBLE, OK, Problem, displace, draw_feasible, passing_part
 from pmda_ros.search.settings import SearchSettings
 from pmda_ros.search.tree.descent import simulate
-from pmda_ros.search.tree.edges import (
-    add_perturbed_edge,
-)
+from pmda_ros.search.tree.edges import add_perturbed_edge
 from pmda_ros.search.tree.nodes import DEAD, NONE, add_edge, best_edge
 
 WARM_GENERATORS = 16  # a warm cell is bounded by the newest actions only, so that a draw takes constant time

@@ -10,10 +10,7 @@ from pmda_ros.search.engine.state import Search, call_appraise, call_hook, call_
 from pmda_ros.search.local.perturbation import adapt_radius, widen
 from pmda_ros.search.problem import DIVERGED, OK, OUT_OF_TIME
 from pmda_ros.search.tree.backup import expected_return, power_mean
-from pmda_ros.search.tree.edges import (
-    add_nominal_edge,
-    add_offset_edge,
-)
+from pmda_ros.search.tree.edges import add_nominal_edge, add_offset_edge
 from pmda_ros.search.tree.nodes import DEAD, NONE, ROOT, add_edge, add_node, child_by_visits
 
 

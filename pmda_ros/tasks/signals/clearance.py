@@ -8,12 +8,7 @@ from pmda_ros.native.record import IntMatrix
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.collision.distances import FAR, Distances, geom_distance
 from pmda_ros.physics.collision.geom_pairs import pairs_between
-from pmda_ros.tasks.signals.source import (
-    Binding,
-    Derivation,
-    Source,
-    derived,
-)
+from pmda_ros.tasks.signals.source import Binding, Derivation, Source, derived
 
 
 class Clearance(Derivation):

@@ -6,13 +6,7 @@ import numpy as np
 from pmda_ros.errors import unknown_name
 from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.names import find, is_continuous, joint_span, names_of
-from pmda_ros.tasks.signals.source import (
-    ANGLE,
-    PLAIN,
-    QUATERNION,
-    Component,
-    Source,
-)
+from pmda_ros.tasks.signals.source import ANGLE, PLAIN, QUATERNION, Component, Source
 
 FRAME_FIELDS = {"site": "site_x", "body": "x", "geom": "geom_x"}
 

@@ -5,12 +5,7 @@ import mujoco
 from pmda_ros.native.jit import Callback, by_address
 from pmda_ros.native.record import Vector
 from pmda_ros.physics.actuators import Actuators
-from pmda_ros.tasks.signals.source import (
-    Binding,
-    Derivation,
-    Source,
-    derived,
-)
+from pmda_ros.tasks.signals.source import Binding, Derivation, Source, derived
 
 
 class Call(Derivation):

@@ -9,13 +9,7 @@ from pmda_ros.physics.actuators import Actuators
 from pmda_ros.physics.capi import mju_mat2Quat, mju_subQuat
 from pmda_ros.physics.names import find
 from pmda_ros.tasks.signals.fields import FRAME_FIELDS
-from pmda_ros.tasks.signals.source import (
-    Binding,
-    Component,
-    Derivation,
-    Source,
-    derived,
-)
+from pmda_ros.tasks.signals.source import Binding, Component, Derivation, Source, derived
 
 
 class Rotation(Derivation):
